@@ -1,0 +1,1 @@
+"""Scores, intervals, fusion, turn events and the studies of the two papers."""

@@ -1,0 +1,1 @@
+"""Files to conversations: manifests, annotation readers, audio, splits and the simulator."""

@@ -1,0 +1,1 @@
+"""Conversations to arrays: energy, normalisation, contexts and density."""

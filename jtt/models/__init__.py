@@ -1,0 +1,1 @@
+"""Networks, N-grams and reservoirs, as pure functions of arrays."""

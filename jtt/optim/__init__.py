@@ -1,0 +1,1 @@
+"""Scaled conjugate gradient. Nothing here knows about speech."""

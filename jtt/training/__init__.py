@@ -1,0 +1,1 @@
+"""Populations of models: packing, schedules, devices and resuming."""
