@@ -1,0 +1,1 @@
+"""jtt beside its peers. Run `python -m benchmarks --help`."""
