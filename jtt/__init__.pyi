@@ -1,4 +1,12 @@
 from .corpus.conversation import Conversation as Conversation
 from .corpus.conversation import Corpus as Corpus
 from .corpus.framing import Framing as Framing
+from .corpus.prepared import save_corpus as save_corpus
+from .corpus.simulator import write_simulation as write_simulation
+from .corpus.splits import ensure_split as ensure_split
+from .corpus.splits import folds as folds
+from .corpus.splits import split_corpus as split_corpus
+from .corpus.summary import summarise as summarise
 from .errors import JttError as JttError
+from .features.loading import load_corpus as load_corpus
+from .features.simulated import simulate_corpus as simulate_corpus

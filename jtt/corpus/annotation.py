@@ -1,0 +1,89 @@
+"""What every annotation reader returns, and the checks that they share."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from jtt.corpus.framing import MICROSECONDS
+from jtt.corpus.limits import MAX_HOURS, MAX_SECONDS, MAX_SEGMENTS
+from jtt.errors import JttError
+
+
+class Span(NamedTuple):
+    """One annotated stretch, in seconds. One without speech still names its tier and marks the duration."""
+
+    line: int
+    label: str
+    start: float
+    end: float
+    speech: bool = True
+    recording: str = ""
+
+
+class Tier(NamedTuple):
+    """The speech under one label.
+
+    Attributes:
+        segments: (n, 2) microseconds, as the file has them.
+        end_us, end_line: The last annotated time, silences included, and the line that gives it.
+    """
+
+    label: str
+    segments: np.ndarray
+    end_us: int
+    end_line: int
+
+
+Annotation = dict[str, list[Tier]]
+"""A file's tiers by recording. A format that names no recording has the one key ``""``."""
+
+
+def number(path: Path, line: int, text: str) -> float:
+    """A time written with a decimal point or comma."""
+    try:
+        return float(text.replace(",", ".").replace("_", " "))
+    except ValueError:
+        raise JttError(f"{path}, line {line}: {text[:40]!r} is not a time.") from None
+
+
+def collect(path: Path, spans: Iterable[Span]) -> Annotation:
+    """Group spans into tiers, in order of first appearance."""
+    rows: dict[tuple[str, str], list[tuple[float, ...]]] = defaultdict(list)
+    for span in islice(spans, MAX_SEGMENTS + 1):
+        rows[span.recording, span.label].append((span.start, span.end, span.speech, span.line))
+    _check_count(path, sum(map(len, rows.values())))
+    annotation: Annotation = {}
+    for (recording, label), values in rows.items():
+        table = np.array(values, float)
+        tier = make_tier(path, label, table[:, :2], table[:, 2] > 0, table[:, 3])
+        annotation.setdefault(recording, []).append(tier)
+    return annotation
+
+
+def make_tier(path: Path, label: str, seconds: np.ndarray, speech: np.ndarray, lines: np.ndarray) -> Tier:
+    """Check (n, 2) times, of which (n,) flags mark the speech, and round them once."""
+    _check_count(path, len(seconds))
+    if not np.abs(seconds).max() <= MAX_SECONDS:
+        row, column = np.argwhere(~(np.abs(seconds) <= MAX_SECONDS))[0]
+        raise JttError(
+            f"{path}, line {lines[row]:.0f}: {seconds[row, column]:g} s is not a time within the limit of "
+            f"{MAX_HOURS} hours."
+        )
+    times = np.rint(seconds * MICROSECONDS).astype(np.int64)
+    if (backwards := times[:, 1] < times[:, 0]).any():
+        row = backwards.argmax()
+        raise JttError(
+            f"{path}, line {lines[row]:.0f}: the segment ends at {seconds[row, 1]:.10g} s, "
+            f"before it starts at {seconds[row, 0]:.10g} s."
+        )
+    last = times[:, 1].argmax()
+    return Tier(label, times.compress(speech, axis=0), int(times[last, 1]), int(lines[last]))
+
+
+def _check_count(path: Path, count: int) -> None:
+    if count > MAX_SEGMENTS:
+        raise JttError(f"{path}: more segments than the limit of {MAX_SEGMENTS:,} in one file.")
