@@ -9,4 +9,6 @@ from .corpus.splits import split_corpus as split_corpus
 from .corpus.summary import summarise as summarise
 from .errors import JttError as JttError
 from .features.loading import load_corpus as load_corpus
+from .features.resplitting import write_split as write_split
 from .features.simulated import simulate_corpus as simulate_corpus
+from .report.conversation import draw_conversation as draw_conversation

@@ -1,16 +1,19 @@
 """The flags of every command that reads a corpus."""
 
 from dataclasses import asdict
+from functools import partial
+from typing import Any
 
 from absl import flags
 
 import jtt
 from jtt.corpus.framing import ALIGNMENTS, Framing
+from jtt.corpus.reading import CHANNEL_RULES, TIME_UNITS, Reading
 from jtt.errors import JttError
 
 
 def define(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("corpus", None, "A manifest, a folder or one file.", flag_values=values)
+    define_reading(values)
     flags.DEFINE_float("frame_ms", Framing.frame_ms, "The step between frames.", flag_values=values)
     flags.DEFINE_float("window_ms", Framing.window_ms, "The length of the energy window.", flag_values=values)
     flags.DEFINE_enum(
@@ -22,6 +25,28 @@ def define(values: flags.FlagValues) -> None:
     )
 
 
+def define_reading(values: flags.FlagValues) -> None:
+    """--corpus, and a flag for each field of `Reading`."""
+    listed, switch, choice = (
+        partial(kind, flag_values=values)
+        for kind in (flags.DEFINE_list, flags.DEFINE_bool, flags.DEFINE_enum)
+    )
+    flags.DEFINE_string("corpus", None, "A manifest, a folder or one file.", flag_values=values)
+    listed("speakers", [], "The labels of parties a and b, as A,B, in files that hold other tiers too.")
+    switch("labels_are_speakers", False, "The same label is the same person in every file.")
+    choice(
+        "channels",
+        Reading.channels,
+        CHANNEL_RULES,
+        "For audio that fits its annotation only the other way round: `check` refuses it if you gave the "
+        "order of the parties, `match` always swaps them, `keep` never does.",
+    )
+    choice("time_unit", None, TIME_UNITS, "The unit of tables whose header names none.")
+    listed("exclude", [], "Patterns, such as *.eaf, of files in a folder to pass over.")
+    switch("ignore_audio", False, "Take only durations from audio, so that it may be mono.")
+    switch("skip_bad", False, "Leave out the conversations that cannot be read, and say so.")
+
+
 def load(values: flags.FlagValues, *, audio: bool = True, framing: Framing | None = None) -> "jtt.Corpus":
     """The corpus that the flags name.
 
@@ -29,9 +54,18 @@ def load(values: flags.FlagValues, *, audio: bool = True, framing: Framing | Non
         audio: False skips the energies.
         framing: The one to use, such as a saved model's. Flags that contradict it are refused.
     """
+    return jtt.load_corpus(path(values), framing=_framing(values, framing), audio=audio, **reading(values))
+
+
+def path(values: flags.FlagValues) -> str:
     if not values.corpus:
         raise JttError("--corpus is required: a manifest, a folder or one file.")
-    return jtt.load_corpus(values.corpus, framing=_framing(values, framing), audio=audio)
+    return values.corpus
+
+
+def reading(values: flags.FlagValues) -> dict[str, Any]:
+    settings = {name: getattr(values, name) for name in asdict(Reading())}
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
 
 
 def _framing(values: flags.FlagValues, required: Framing | None) -> Framing | None:

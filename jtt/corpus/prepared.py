@@ -1,25 +1,39 @@
 """Prepared corpora: one `.npz` file of frames per conversation.
 
 `activity` is the only array that a file needs, and every other (2, frames) array is a feature. jtt adds
-`jtt_segments`, party a's then party b's, and `jtt_about`, a JSON object with the format's version.
+`jtt_segments`, party a's and then party b's, and `jtt_about`, a JSON object with the format's version.
 """
 
+import io
 import json
-from dataclasses import asdict
+import zipfile
+import zlib
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jtt.corpus.conversation import Conversation, Corpus
+from jtt.corpus.conversation import Conversation, Corpus, Segments, activity_of
 from jtt.corpus.framing import Framing
-from jtt.corpus.names import file_stem, name_of_stem
+from jtt.corpus.limits import MAX_PREPARED_BYTES
+from jtt.corpus.manifest import Entry
+from jtt.corpus.names import file_stem
 from jtt.corpus.output import new_folder
 from jtt.errors import JttError
 
 VERSION = 1
 SUFFIX = ".npz"
 ABOUT, SEGMENTS = "jtt_about", "jtt_segments"
+OF_CORPUS = ("simulated", "detected", "notes")
+OF_CONVERSATION = ("speakers", "split", "group", "labels", "repairs")
+
+
+class Prepared(NamedTuple):
+    """One file as a corpus of its own, and its place in the corpus that was saved."""
+
+    corpus: Corpus
+    position: float
 
 
 def save_corpus(corpus: Corpus, folder: str | Path) -> None:
@@ -34,28 +48,91 @@ def save_corpus(corpus: Corpus, folder: str | Path) -> None:
                 "position": position,
                 "framing": asdict(corpus.framing),
                 "segments_a": len(segments[0]),
-                **{key: getattr(corpus, key) for key in ("simulated", "detected", "notes")},
-                **{k: getattr(conversation, k) for k in ("speakers", "split", "group", "labels", "repairs")},
+                **{key: getattr(corpus, key) for key in OF_CORPUS},
+                **{key: getattr(conversation, key) for key in OF_CONVERSATION},
             }
-            arrays: dict[str, Any] = {ABOUT: np.bytes_(json.dumps(about)), SEGMENTS: np.concatenate(segments)}
-            path = partial / (file_stem(conversation.name) + SUFFIX)
-            np.savez(path, activity=conversation.activity, **(arrays | dict(conversation.features)))
+            arrays: dict[str, Any] = {
+                "activity": conversation.activity,
+                **conversation.features,
+                SEGMENTS: np.concatenate(segments),
+                ABOUT: np.bytes_(json.dumps(about)),
+            }
+            np.savez(partial / (file_stem(conversation.name) + SUFFIX), **arrays)
 
 
-def read_prepared(path: Path, framing: Framing | None) -> Corpus:
-    with np.load(path) as file:
-        arrays = dict(file)
-    about = json.loads(arrays.pop(ABOUT).item()) if ABOUT in arrays else {}
+def is_prepared(entry: Entry) -> bool:
+    return len(entry.annotations) == 1 and entry.annotations[0].suffix.lower() == SUFFIX
+
+
+def read_prepared(entry: Entry, framing: Framing | None) -> Prepared:
+    """Read an entry's file under `framing`, or else as it was saved. The entry's own columns come first."""
+    path = entry.annotations[0]
+    try:
+        if entry.audio:
+            raise JttError("a prepared conversation takes no audio.")
+        return _prepared(entry, _arrays(path), framing)
+    except JttError as error:
+        raise JttError(f"{path}: {error}") from None
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise JttError(f"{path}: not a readable .npz file of numbers ({error}).") from None
+
+
+def _arrays(path: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.filelist) > MAX_PREPARED_BYTES:
+            raise JttError(f"its arrays are past the limit of {MAX_PREPARED_BYTES >> 30} GiB.")
+        return {name.removesuffix(".npy"): _array(archive.read(name)) for name in archive.namelist()}
+
+
+def _array(data: bytes) -> np.ndarray:
+    try:
+        return np.lib.format.read_array(io.BytesIO(data))
+    except MemoryError:
+        raise ValueError("an array's header claims more than it holds") from None
+
+
+def _prepared(entry: Entry, arrays: dict[str, np.ndarray], framing: Framing | None) -> Prepared:
+    if "activity" not in arrays:
+        raise JttError(f"it has no `activity` array, only: {', '.join(arrays)}.")
+    about = dict(json.loads(arrays.pop(ABOUT).item())) if ABOUT in arrays else {}
+    if about and about["version"] != VERSION:
+        raise JttError(f"it has version {about['version']} of the format, and this jtt reads {VERSION}.")
     stored = Framing(**about["framing"]) if about else framing or Framing()
-    segments = np.split(arrays.pop(SEGMENTS), [about["segments_a"]]) if about else None
+    if framing and replace(framing, alignment=stored.alignment) != stored:
+        raise JttError(
+            f"it was prepared with --frame_ms={stored.frame_ms:g} --window_ms={stored.window_ms:g}. "
+            "Use those, or prepare the corpus again."
+        )
+    activity, segments = arrays.pop("activity"), arrays.pop(SEGMENTS, None)
+    speakers = about.get("speakers", (None, None))
+    first, second = about.get("labels", "ab")
     conversation = Conversation(
-        name_of_stem(path.stem),
-        arrays.pop("activity"),
-        arrays,
-        tuple(about.get("speakers", (None, None))),
-        about.get("split"),
-        about.get("group"),
-        (segments[0], segments[1]) if segments else None,
+        entry.name,
+        activity,
+        # Arrays of another form, such as a sample rate or a list of names, are the user's own business.
+        {name: array for name, array in arrays.items() if array.ndim == 2 and 2 in array.shape},
+        (entry.speakers[0] or speakers[0], entry.speakers[1] or speakers[1]),
+        entry.split or about.get("split"),
+        entry.group or about.get("group"),
+        _segments(segments, about["segments_a"], activity, stored)
+        if about and segments is not None
+        else None,
+        (first, second),
+        tuple(about.get("repairs", ())),
     )
-    corpus = Corpus([conversation], stored, about.get("simulated", False), about.get("detected", False))
-    return corpus.realigned((framing or stored).alignment)
+    corpus = Corpus([conversation], stored, **{key: about[key] for key in OF_CORPUS if key in about})
+    return Prepared(corpus.realigned((framing or stored).alignment), float(about.get("position", np.inf)))
+
+
+def _segments(both: np.ndarray, count: int, activity: np.ndarray, framing: Framing) -> Segments | None:
+    """The stored segments, unless someone has since changed the activity."""
+    segments = both[:count], both[count:]
+    return segments if np.array_equal(activity_of(segments, activity.shape[-1], framing), activity) else None

@@ -1,10 +1,9 @@
 """Delimited tables, as spreadsheets save them."""
 
 import csv
-import io
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,6 @@ class Table(NamedTuple):
 
     header: list[str]
     rows: Iterator[Row]
-    delimiter: str
 
 
 def column_name(cell: str) -> str:
@@ -30,35 +28,40 @@ def column_name(cell: str) -> str:
 
 def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The table under the first row that `is_header` accepts, with whichever delimiter gives such a row."""
-    for delimiter in sorted(DELIMITERS, key=text[:2000].count, reverse=True):
-        rows = split_rows(path, text, delimiter)
-        try:
-            for _, cells in itertools.islice(rows, HEADER_WITHIN_ROWS):
-                if is_header(header := [column_name(cell) for cell in cells]):
-                    return Table(header, _under(path, header, rows), delimiter)
-        except JttError:
-            continue
+    lines = text.split("\n")
+    filled = (index for index, line in enumerate(lines) if line.strip(DELIMITERS + " "))
+    for index in itertools.islice(filled, HEADER_WITHIN_ROWS):
+        line = lines[index][: csv.field_size_limit()]
+        delimiter = max(DELIMITERS, key=line.count)
+        header = [column_name(cell) for cell in next(_reader([line], delimiter))]
+        if is_header(header):
+            return Table(header, _rows(path, header, lines, index + 1, delimiter))
     return None
 
 
-def split_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
-    """Every row that is not empty, with its line number."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _rows(path: Path, header: list[str], lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
+    line = start + 1
     try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield reader.line_num, cells
+        for row in _reader((f"{text}\n" for text in lines[start:]), delimiter):
+            continued = "".join(row).split("\n")[1:]
+            if any(text.count(delimiter) >= len(header) - 1 and re.search(r"\d", text) for text in continued):
+                raise csv.Error("a quote that opens here takes in the rows below. Close or remove it")
+            cells = [cell.strip() for cell in row]
+            if any(cells[len(header) :]):
+                raise csv.Error(
+                    f"{len(cells)} cells under {len(header)} columns. Quote any with {delimiter!r}"
+                )
+            if any(cells) and not _repeats(header, cells):
+                yield line, cells + [""] * (len(header) - len(cells))
+            line += 1 + len(continued)
     except csv.Error as error:
-        raise JttError(f"{path}, line {reader.line_num}: {error}.") from None
+        raise JttError(f"{path}, line {line}: {error}.") from None
 
 
-def _under(path: Path, header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
-    for line, cells in rows:
-        if any(cells[len(header) :]):
-            raise JttError(
-                f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
-                "Put quotes around a cell that holds the delimiter."
-            )
-        # Tables that were joined end to end repeat their header.
-        if column_name(cells[0]) != header[0] or [column_name(cell) for cell in cells] != header:
-            yield line, cells + [""] * (len(header) - len(cells))
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Tables that were joined end to end repeat their header."""
+    return len(cells) == len(header) and all(map(str.__eq__, map(column_name, cells), header))

@@ -56,6 +56,20 @@ class EnergyMeter:
     def window_samples(self) -> int:
         return max(2, round(self.framing.window_us * self.rate / MICROSECONDS))
 
+    @functools.cached_property
+    def step_samples(self) -> int:
+        """The step between frames, rounded up."""
+        return int(self._ends(np.array(0)))
+
+    @functools.cached_property
+    def batch_frames(self) -> int:
+        return max(1, BATCH_SAMPLES // max(self.step_samples, self.window_samples))
+
+    @property
+    def block_samples(self) -> int:
+        """The size of chunk that `step` measures fastest."""
+        return self.batch_frames * self.framing.step_us * self.rate // MICROSECONDS
+
     def init(self, channels: int = 2) -> EnergyState:
         return EnergyState(np.zeros((self.window_samples, channels), np.int16), 0)
 
@@ -77,9 +91,8 @@ class EnergyMeter:
 
     def _measure(self, samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Run the kernel on batches of one of two sizes, so that a length never causes a compilation."""
-        window, channels = self.window_samples, samples.shape[1]
-        step = int(self._ends(np.array(0)))
-        size = 1 if len(starts) <= FEW_FRAMES else max(1, BATCH_SAMPLES // max(step, window))
+        step, window, channels = self.step_samples, self.window_samples, samples.shape[1]
+        size = 1 if len(starts) <= FEW_FRAMES else self.batch_frames
         energy = np.empty((channels, len(starts)), np.float32)
         for first in range(0, len(starts), size):
             batch = starts[first : first + size]

@@ -1,53 +1,140 @@
 """From a path to a corpus of frames."""
 
 import os
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from jtt.corpus.conversation import Conversation, Corpus, activity_of
-from jtt.corpus.framing import Framing
-from jtt.corpus.manifest import Entry, read_manifest
-from jtt.corpus.prepared import read_prepared
-from jtt.corpus.recording import Recording, read_recording
+from jtt.corpus.discovery import find_entries
+from jtt.corpus.framing import MICROSECONDS, Framing
+from jtt.corpus.limits import MAX_FRAMES
+from jtt.corpus.manifest import Entry
+from jtt.corpus.prepared import is_prepared, read_prepared
+from jtt.corpus.reading import Reader, Reading
+from jtt.corpus.recording import IDENTICAL, SWAPPED, UNCLEAR, Recording, read_recording
 from jtt.corpus.splits import with_sharing_note
+from jtt.errors import JttError
+
+MAX_THREADS = 16
 
 
-def load_corpus(path: str | Path, *, framing: Framing | None = None, audio: bool = True) -> Corpus:
-    """Read a manifest or a prepared folder."""
-    path = Path(path)
-    if path.is_dir() and (files := sorted(path.glob("*.npz"))):
-        parts = [read_prepared(file, framing) for file in files]
-        return with_sharing_note(replace(parts[0], conversations=[c for part in parts for c in part]))
-    entries = read_manifest(path / "manifest.csv" if path.is_dir() else path)
-    chosen = framing or Framing()
-    recordings = [read_recording(entry) for entry in entries]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        conversations = list(pool.map(lambda e, r: _frame(e, r, chosen, audio), entries, recordings))
-    return with_sharing_note(Corpus(conversations, chosen, any(entry.simulated for entry in entries)))
+def load_corpus(
+    path: str | Path, *, framing: Framing | None = None, audio: bool = True, **reading: Any
+) -> Corpus:
+    """Read a manifest, a folder of annotations and audio, a prepared folder, or one file.
+
+    Args:
+        framing: By default a prepared corpus's own, or else `Framing()`.
+        audio: False leaves out energies. Audio still gives durations, and is still decoded where it has to
+            say who speaks when, or on which channel.
+        **reading: Fields of `Reading`, such as `speakers=("A", "B")` or `skip_bad=True`.
+
+    Raises:
+        JttError: Lists every file that cannot be used.
+    """
+    return load_with_entries(Path(path), framing, audio, Reading(**reading))[0]
 
 
-def _frame(entry: Entry, recording: Recording, framing: Framing, audio: bool) -> Conversation:
-    frames = framing.frames_in(recording.duration_us)
-    features = {}
-    if audio and recording.audio:
-        from jtt.features.energy import SILENT_ENERGY, EnergyMeter
-
-        rows = []
-        for file in recording.audio:
-            meter = EnergyMeter(file.rate, framing)
-            state, pieces = meter.init(file.channels), []
-            for block in file.blocks(2**20):
-                state, energy = meter.step(state, block)
-                pieces.append(energy)
-            energy = np.concatenate(pieces, axis=1)
-            rows.append(
-                np.pad(energy, [(0, 0), (0, frames - energy.shape[1])], constant_values=SILENT_ENERGY)
-            )
-        features["energy"] = np.concatenate(rows)
-    activity = activity_of(recording.segments, frames, framing)
-    return Conversation(
-        entry.name, activity, features, entry.speakers, entry.split, entry.group, recording.segments
+def load_with_entries(
+    path: Path, framing: Framing | None, audio: bool, settings: Reading
+) -> tuple[Corpus, dict[str, Entry]]:
+    """The corpus, and each conversation's files by its name."""
+    reader = Reader(settings)
+    entries = find_entries(path, reader)
+    parts = _prepared([entry for entry in entries if is_prepared(entry)], framing, reader)
+    framing = parts[0].framing if parts else framing or Framing()
+    recordings = [r for entry in entries if not is_prepared(entry) and (r := read_recording(entry, reader))]
+    parts.append(_framed(recordings, framing, audio, reader))
+    conversations = [conversation for part in parts for conversation in part]
+    reader.finish(len(conversations))
+    if not conversations:
+        raise JttError(" ".join([f"{path}: found no conversations.", *reader.notes]))
+    corpus = Corpus(
+        conversations,
+        framing,
+        any(part.simulated for part in parts),
+        any(part.detected for part in parts),
+        (*reader.notes, *(note for part in parts for note in part.notes)),
     )
+    return with_sharing_note(corpus), {entry.name: entry for entry in entries}
+
+
+def _prepared(entries: list[Entry], framing: Framing | None, reader: Reader) -> list[Corpus]:
+    found = []
+    for entry in entries:
+        with reader.attempt(entry.origin):
+            found.append(read_prepared(entry, framing))
+            framing = found[-1].corpus.framing
+    if not any(entry.origin for entry in entries):
+        found.sort(key=lambda prepared: prepared.position)
+    return [prepared.corpus for prepared in found]
+
+
+def _framed(recordings: list[Recording], framing: Framing, audio: bool, reader: Reader) -> Corpus:
+    settings = reader.settings
+    audio = audio and not settings.ignore_audio
+
+    def listens(recording: Recording) -> bool:
+        matches = settings.channels == "match" or (settings.channels == "check" and not recording.ordered)
+        wanted = audio or recording.segments is None or (matches and not settings.ignore_audio)
+        return bool(recording.audio) and wanted
+
+    def frame(recording: Recording) -> Conversation | None:
+        with reader.attempt(recording.entry.origin):
+            return _conversation(recording, framing, settings.channels if listens(recording) else None, audio)
+        return None
+
+    if any(map(listens, recordings)):
+        with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
+            results = list(pool.map(frame, recordings))
+    else:
+        results = list(map(frame, recordings))
+    read = [(recording, c) for recording, c in zip(recordings, results, strict=True) if c]
+    simulated = any(recording.entry.simulated for recording, _ in read)
+    detected = any(recording.segments is None for recording, _ in read)
+    return Corpus([conversation for _, conversation in read], framing, simulated, detected, _notes(read))
+
+
+def _conversation(recording: Recording, framing: Framing, channels: str | None, audio: bool) -> Conversation:
+    """Cut a recording into frames. Without a rule for its `channels`, its audio is not decoded."""
+    entry, frames = recording.entry, framing.frames_in(recording.duration_us)
+    if not 1 <= frames <= MAX_FRAMES:
+        raise JttError(
+            f"{(entry.audio + entry.annotations)[0]}: {recording.duration_us / MICROSECONDS:g} s make "
+            f"{max(frames, 0):,} frames, and a conversation must have 1 to {MAX_FRAMES:,}."
+        )
+    features = {}
+    if channels:
+        from jtt.features.measuring import measure  # JAX loads only if there is audio to decode.
+
+        recording, energy = measure(recording, framing, channels)
+        features = {"energy": energy} if audio else {}
+    assert recording.segments
+    return Conversation(
+        entry.name,
+        activity_of(recording.segments, frames, framing),
+        features,
+        recording.speakers,
+        entry.split,
+        entry.group,
+        recording.segments,
+        recording.labels,
+        recording.repairs,
+    )
+
+
+def _notes(read: list[tuple[Recording, Conversation]]) -> tuple[str, ...]:
+    counts = Counter(repair for _, conversation in read for repair in conversation.repairs)
+    silent = sum(not recording.audio for recording, _ in read)
+    files = Counter(recording.entry.audio for recording, _ in read if recording.audio)
+    counted = {
+        "Speech was detected from the audio, not annotated,": sum(r.segments is None for r, _ in read),
+        "The parties were swapped to match the audio's channels": counts[SWAPPED],
+        "Neither order of the audio's channels clearly fits the annotation": counts[UNCLEAR],
+        "Both channels are the same mono audio, so energy mixes the parties,": counts[IDENTICAL],
+        "No audio was found": silent if silent < len(read) else 0,
+        "The audio of another conversation is used again": files.total() - len(files),
+    }
+    return tuple(f"{what} in {n:,} of {len(read):,} conversations." for what, n in counted.items() if n)

@@ -13,6 +13,7 @@ import jtt
 from jtt.cli import corpus_flags
 from jtt.corpus.conversation import SETS
 from jtt.corpus.summary import Summary
+from jtt.errors import JttError
 
 ROWS_SHOWN = 20
 
@@ -20,10 +21,16 @@ ROWS_SHOWN = 20
 def define(values: flags.FlagValues) -> None:
     corpus_flags.define(values)
     flags.DEFINE_bool("json", False, "Print a JSON list with an object per conversation.", flag_values=values)
+    flags.DEFINE_string(
+        "draw", None, "Draw a conversation to this new .png, .svg or .pdf file.", flag_values=values
+    )
+    flags.DEFINE_string("conversation", None, "The one to draw, if not the first.", flag_values=values)
 
 
 def run(values: flags.FlagValues) -> None:
     corpus = corpus_flags.load(values)
+    if values.draw:
+        _draw(corpus, values.conversation, values.draw)
     summaries = jtt.summarise(corpus)
     notes = [*corpus.notes, *["This corpus is simulated."] * corpus.simulated]
     if values.json:
@@ -32,8 +39,17 @@ def run(values: flags.FlagValues) -> None:
             logging.getLogger(__name__).info("%s", note)
         return
     repairs = [f"{summary.conversation}: {repair}" for summary in summaries for repair in summary.repairs]
-    sections = [_totals(summaries), _conversations(summaries), "\n".join(repairs), "\n".join(notes)]
+    listed = "\n".join(repairs[:ROWS_SHOWN]) + _more(len(repairs))
+    sections = [_totals(summaries), _conversations(summaries), listed, "\n".join(notes)]
     print("\n\n".join(filter(None, sections)))
+
+
+def _draw(corpus: "jtt.Corpus", name: str | None, path: str) -> None:
+    chosen = [conversation for conversation in corpus if name in (None, conversation.name)]
+    if not chosen:
+        raise JttError(f"--conversation: the corpus has no {name!r}. `jtt inspect --json` lists the names.")
+    remark = ", ".join(["simulated"] * corpus.simulated + ["detected speech"] * corpus.detected)
+    jtt.draw_conversation(chosen[0], corpus.framing, path, remark)
 
 
 def _as_json(summary: Summary) -> dict[str, Any]:
@@ -72,5 +88,8 @@ def _conversations(summaries: list[Summary]) -> str:
         [s.conversation, *s.speakers, s.seconds, *s.speech_seconds, s.overlap_seconds]
         for s in summaries[:ROWS_SHOWN]
     ]
-    more = f"\n... and {len(summaries) - len(rows):,} more; --json lists all." * (len(summaries) > len(rows))
-    return tabulate(rows, header, floatfmt=".1f", disable_numparse=[0, 1, 2]) + more
+    return tabulate(rows, header, floatfmt=".1f", disable_numparse=[0, 1, 2]) + _more(len(summaries))
+
+
+def _more(count: int) -> str:
+    return f"\n... and {count - ROWS_SHOWN:,} more; --json lists all." if count > ROWS_SHOWN else ""

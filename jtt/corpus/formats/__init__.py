@@ -1,15 +1,61 @@
-"""One reader per annotation format. Each has `read(path) -> Annotation`."""
+"""One reader per annotation format, and the choice among them."""
 
 from pathlib import Path
 
-from jtt.corpus.annotation import Annotation
-from jtt.corpus.formats import rttm, switchboard
+from jtt.corpus.annotation import Annotation, NotAnnotation
+from jtt.corpus.formats import (
+    audacity,
+    chat,
+    elan,
+    elan_export,
+    maptask,
+    rttm,
+    segment_table,
+    switchboard,
+    textgrid,
+    vad_list,
+)
+from jtt.corpus.tables import find_table
+from jtt.corpus.text import read_text
 from jtt.errors import JttError
 
-READERS = {".rttm": rttm.read, ".text": switchboard.read}
+READERS = {
+    ".rttm": rttm.read,
+    ".text": switchboard.read,
+    ".textgrid": textgrid.read,
+    ".eaf": elan.read,
+    ".xml": maptask.read,
+    ".cha": chat.read,
+    ".json": vad_list.read,
+}
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+SUFFIXES = (*READERS, *TABLE_SUFFIXES)
+TIERED_SUFFIXES = (".textgrid", ".eaf")
+"""Formats whose tiers have an order, and need not be speakers."""
+POSITIONAL_SUFFIXES = (".json",)
+"""Formats that list the parties by channel."""
 
 
-def read_annotation(path: Path) -> Annotation:
-    if (reader := READERS.get(path.suffix.lower())) is None:
-        raise JttError(f"{path}: not a known kind of annotation. jtt reads {', '.join(READERS)}.")
-    return reader(path)
+def read_annotation(path: Path, time_unit: str | None = None) -> Annotation:
+    """Read a file by its suffix. `time_unit` is for tables whose header names none."""
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES:
+        return _read_table(path, time_unit)
+    if suffix not in READERS:
+        raise JttError(f"{path}: not a known kind of annotation. jtt reads {', '.join(SUFFIXES)}.")
+    return READERS[suffix](path)
+
+
+def _read_table(path: Path, time_unit: str | None) -> Annotation:
+    text = read_text(path)
+    if not text.strip():
+        return {}
+    for headerless in (audacity, elan_export):
+        if headerless.FIRST_LINE.match(text):
+            return headerless.parse(path, text)
+    if table := find_table(path, text, segment_table.is_header):
+        return segment_table.parse(path, table, time_unit)
+    raise NotAnnotation(
+        f"{path}, line 1: expected Audacity labels, an ELAN export, a table of segments with a header "
+        "such as `speaker,start,end`, or a manifest with an `annotation` or `audio` column."
+    )
