@@ -32,7 +32,9 @@ class Result:
 
     @property
     def holds(self) -> bool:
-        return self.must is None or (self.value <= self.must if self.lower_is_better else self.value >= self.must)
+        return self.must is None or (
+            self.value <= self.must if self.lower_is_better else self.value >= self.must
+        )
 
 
 class Skipped(Exception):

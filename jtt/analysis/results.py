@@ -1,0 +1,170 @@
+"""A sweep's scored models, ranked by dev."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tabulate import tabulate
+
+from jtt.analysis.scores import Score
+from jtt.corpus.conversation import Corpus
+from jtt.errors import JttError
+from jtt.models.model import Model
+from jtt.training.grid import Spec
+from jtt.training.settings import Training
+
+DECIMALS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One model and its scores. Under cross-validation there is a model per fold, and the scores are pooled.
+
+    Attributes:
+        train: The whole set as one entry.
+        dev, test: An entry per conversation.
+        details: How training went: `status`, and for networks `optimizer` and `iterations`.
+    """
+
+    spec: Spec
+    models: tuple[Model, ...]
+    train: Score
+    dev: Score
+    test: Score
+    details: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def model(self) -> Model:
+        """The model, or that of the first fold."""
+        return self.models[0]
+
+    @cached_property
+    def dev_bits(self) -> float:
+        return self.dev.mean or 0.0
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        scores = {"train_bits": self.train.mean} | self.dev.interval().columns("dev_bits")
+        scores |= self.test.interval().columns("test_bits")
+        return (
+            self.spec.columns()
+            | _rounded(scores)
+            | dict(self.details)
+            | {"acausal": " ".join(self.model.acausal)}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Results from the lowest dev cross entropy up, for each target in turn. Test scores choose nothing."""
+
+    results: Sequence[Result]
+    corpus: Corpus
+    training: Training
+    folds: int | None = None
+
+    def __post_init__(self) -> None:
+        ranked = sorted(
+            self.results, key=lambda r: (r.spec.target != "next", r.spec.target, r.dev_bits, r.name)
+        )
+        vars(self)["results"] = tuple(ranked)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def where(self, **settings: Any) -> list[Result]:
+        """The ranked results whose `Spec` has these values."""
+        return [r for r in self if all(getattr(r.spec, name) == value for name, value in settings.items())]
+
+    def best(self, **settings: Any) -> Result:
+        """The best on dev of those whose `Spec` has these values, such as `features="q"`."""
+        if not (found := self.where(**settings)):
+            raise JttError(f"No model has {settings}.")
+        return found[0]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of these scores must know."""
+        notes = [
+            "The conversations are simulated, so these scores say nothing about real ones."
+        ] * self.corpus.simulated
+        notes += ["Speech activity was detected from the audio, not annotated."] * self.corpus.detected
+        if self.folds:
+            notes.append(
+                f"Scores are pooled over {self.folds} folds, each of which has its own dev and test set."
+            )
+        options = dict.fromkeys(option for result in self for option in result.model.acausal)
+        notes += [
+            f"{option} let models see past the start of the frame that they predict." for option in options
+        ]
+        return list(dict.fromkeys([*notes, *self.corpus.notes]))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of `results.csv`.
+
+        A gain is over the best `q` model of the same kind, conditioning, context and target, if there is one.
+        """
+        baselines: dict[tuple[Any, ...], Result] = {}
+        for result in self.where(features="q"):
+            baselines.setdefault(_family(result.spec), result)
+        data = {
+            "data": "simulated"
+            if self.corpus.simulated
+            else "detected"
+            if self.corpus.detected
+            else "annotated"
+        }
+        rows = []
+        for result in self:
+            gains: dict[str, Any] = {}
+            if result.spec.features != "q" and (baseline := baselines.get(_family(result.spec))):
+                gains = {"baseline": baseline.name} | result.dev.gain_over(baseline.dev).columns("dev_gain")
+                gains |= result.test.gain_over(baseline.test).columns("test_gain")
+            rows.append(result.columns | data | _rounded(gains))
+        return rows
+
+    def table(self, top: int = 20) -> str:
+        """The best `top` models of each target as text, followed by the notes."""
+        lines = []
+        for target in dict.fromkeys(result.spec.target for result in self):
+            for rank, result in enumerate(self.where(target=target)[:top], 1):
+                row = result.columns
+                low, high = row["dev_bits_low"], row["dev_bits_high"]
+                interval = None if low is None else f"{low:.4f}-{high:.4f}"
+                lines.append(
+                    [
+                        rank,
+                        row["name"],
+                        row["train_bits"],
+                        row["dev_bits"],
+                        interval,
+                        row["test_bits"],
+                        row["status"],
+                    ]
+                )
+        text = tabulate(
+            lines, ["", "model", "train", "dev", "95% interval", "test", "status"], floatfmt=".4f"
+        )
+        summary = f"Bits per frame, ranked by dev; {len(lines):,} of {len(self):,} models."
+        return "\n".join([text, "", summary, *self.notes])
+
+    def __str__(self) -> str:
+        return self.table()
+
+
+def _family(spec: Spec) -> tuple[Any, ...]:
+    return spec.model, spec.conditioning, spec.context, spec.target
+
+
+def _rounded(columns: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: round(value, DECIMALS) if isinstance(value, float) else value for name, value in columns.items()
+    }

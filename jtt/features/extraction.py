@@ -1,0 +1,123 @@
+"""Named features, computed one frame at a time from a state of constant size.
+
+Training, offline prediction and live streams all run this one step, so they agree, and a feature can see
+nothing later than its own frame.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jtt.corpus.conversation import Conversation
+from jtt.errors import JttError, check_choice
+from jtt.features import memory
+from jtt.features.energy import SILENT_ENERGY
+from jtt.features.loudness import LOUDNESS, Prior, Statistics
+
+ACTIVITY, MEMORY, ENERGY = "q", "memory", "energy"
+BUILT_IN = (ACTIVITY, *LOUDNESS, MEMORY)
+
+Frame = Mapping[str, Array]
+"""One frame's (2,) activity under `q`, and its energy and the user's features under their names."""
+
+
+class State(NamedTuple):
+    statistics: Statistics | None
+    memory: memory.Memory | None
+
+
+class Values(NamedTuple):
+    """A frame's features: those of which a model sees a whole context, and summaries of the past."""
+
+    framed: Array  # (2, framed features)
+    summary: Array  # (2, summary size)
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """Computes `features`, which are names joined by `+`."""
+
+    features: str
+    statistics: str = "running"
+    step_seconds: float = 0.1
+
+    @property
+    def names(self) -> list[str]:
+        return self.features.split("+")
+
+    @property
+    def framed(self) -> list[str]:
+        return [name for name in self.names if name != MEMORY]
+
+    @property
+    def summary_size(self) -> int:
+        return memory.SIZE if MEMORY in self.names else 0
+
+    @property
+    def uses_loudness(self) -> bool:
+        return not LOUDNESS.keys().isdisjoint(self.names)
+
+    @property
+    def sees_whole_conversation(self) -> bool:
+        return self.statistics == "conversation" and any(n in LOUDNESS and n != "e" for n in self.names)
+
+    @property
+    def sources(self) -> list[str]:
+        """The arrays that a conversation must have in its `features`."""
+        names = (ENERGY if name in LOUDNESS else name for name in self.names)
+        return [name for name in dict.fromkeys(names) if name not in (ACTIVITY, MEMORY)]
+
+    def check(self, conversation: Conversation) -> None:
+        """Raise unless the features can be computed for this conversation."""
+        for name in self.names:
+            if name not in (*BUILT_IN, ENERGY) and name not in conversation.features:
+                known = [*BUILT_IN, *(own for own in conversation.features if own != ENERGY)]
+                check_choice(f"feature (for conversation {conversation.name!r})", name, known)
+        if ENERGY in self.sources and ENERGY not in conversation.features:
+            raise JttError(
+                f"Feature {self.features!r} needs audio, and conversation {conversation.name!r} has none."
+            )
+
+    def frames(self, conversation: Conversation) -> dict[str, np.ndarray]:
+        """The conversation as a `Frame` of (frames, 2) arrays."""
+        return {ACTIVITY: conversation.activity.T} | {n: conversation.features[n].T for n in self.sources}
+
+    def start(self, prior: Prior, conversation: Conversation | None = None) -> State:
+        """The state before frame 0. Only whole-conversation statistics look at `conversation`."""
+        statistics = None
+        if self.uses_loudness:
+            statistics = (
+                prior.whole(conversation)
+                if self.sees_whole_conversation and conversation
+                else prior.statistics()
+            )
+        return State(statistics, memory.start() if self.summary_size else None)
+
+    def silence(self, state: State) -> Values:
+        """The values before frame 0: those of digital silence, and zero for the user's features."""
+        frame = {name: jnp.zeros(2, jnp.float32) for name in (ACTIVITY, *self.sources)}
+        return self._values(state, frame | {ENERGY: jnp.full(2, SILENT_ENERGY, jnp.float32)})
+
+    def step(self, state: State, frame: Frame) -> tuple[State, Values]:
+        frame = {name: value.astype(jnp.float32) for name, value in frame.items()}
+        statistics, past = state
+        if statistics is not None and not self.sees_whole_conversation:
+            statistics = statistics.including(frame[ENERGY], frame[ACTIVITY])
+        if past is not None:
+            past = memory.observe(past, frame[ACTIVITY], self.step_seconds)
+        state = State(statistics, past)
+        return state, self._values(state, frame)
+
+    def _values(self, state: State, frame: Frame) -> Values:
+        def value(name: str) -> Array:
+            if name in LOUDNESS and state.statistics is not None:
+                return LOUDNESS[name](frame[ENERGY], frame[ACTIVITY], state.statistics)
+            return frame[name]
+
+        nothing = jnp.zeros((2, 0), jnp.float32)
+        framed = jnp.concatenate([nothing, *(value(name)[:, None] for name in self.framed)], axis=1)
+        return Values(framed, nothing if state.memory is None else memory.values(state.memory))

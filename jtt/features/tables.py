@@ -1,0 +1,83 @@
+"""A whole corpus's features in one table, from which contexts are cut as they are needed."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jtt.corpus.conversation import Conversation
+from jtt.features.extraction import Extractor, State, Values
+from jtt.features.lanes import run_lanes, scan_lanes
+from jtt.features.loudness import Prior
+from jtt.features.targets import Target
+from jtt.runtime import aligned_zeros, kernel, rounded_up
+
+
+class Layout(NamedTuple):
+    """Each side of each conversation takes `context` rows of silence, then a row per frame."""
+
+    frames: np.ndarray
+    context: int
+
+    @staticmethod
+    def of(conversations: Sequence[Conversation], context: int) -> "Layout":
+        return Layout(np.array([conversation.frames for conversation in conversations]), context)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """Conversation i lies in rows [bounds[i], bounds[i + 1])."""
+        return np.concatenate([[0], np.cumsum(2 * (self.context + self.frames))])
+
+    def sides(self, table: np.ndarray) -> list[np.ndarray]:
+        """A (2, context + frames, columns) view of `table` for each conversation."""
+        pieces = pairwise(self.bounds)
+        return [table[start:stop].reshape(2, (stop - start) // 2, table.shape[1]) for start, stop in pieces]
+
+    def exemplar_bounds(self, target: Target) -> np.ndarray:
+        """Conversation i has exemplars [bounds[i], bounds[i + 1]), ordered by party and then frame."""
+        return np.cumsum([0, *(2 * target.exemplars(frames) for frames in self.frames)])
+
+    def rows(self, target: Target, parties: int) -> np.ndarray:
+        """(exemplars, parties): the row of the frame before the predicted one, the target party's first."""
+        bounds = self.exemplar_bounds(target)
+        rows = aligned_zeros((rounded_up(int(bounds[-1])), parties), np.int32)
+        for first_row, frames, start, stop in zip(self.bounds, self.frames, bounds, bounds[1:], strict=False):
+            side = first_row + self.context - 1 + np.array([0, self.context + frames], np.int32)
+            own = side[:, None] + np.arange((stop - start) // 2, dtype=np.int32)
+            for party, found in zip(range(parties), (own, own[::-1]), strict=False):
+                rows[start:stop, party] = found.ravel()
+        return rows
+
+
+def feature_table(
+    conversations: Sequence[Conversation], extractor: Extractor, prior: Prior, layout: Layout
+) -> Values:
+    """The `Values` of every frame, as (rows, columns) arrays in `layout`."""
+    rows = rounded_up(int(layout.bounds[-1]))
+    table = [
+        aligned_zeros((rows, size), np.float32) for size in (len(extractor.framed), extractor.summary_size)
+    ]
+    sides = list(zip(*map(layout.sides, table), strict=True))
+    starts = [extractor.start(prior, conversation) for conversation in conversations]
+
+    for views, start in zip(sides, starts, strict=True):
+        for view, silence in zip(views, _silence(extractor, start), strict=True):
+            view[:, : layout.context] = np.asarray(silence)[:, None]
+
+    frames = [extractor.frames(conversation) for conversation in conversations]
+    for index, at, piece in run_lanes(partial(_advance, extractor), starts, frames):
+        for view, values in zip(sides[index], piece, strict=True):
+            view[:, layout.context + at :][:, : len(values)] = values.swapaxes(0, 1)
+    return Values(*table)  # type: ignore[arg-type]
+
+
+@kernel("extractor")
+def _silence(extractor: Extractor, state: State) -> Values:
+    return extractor.silence(state)
+
+
+@kernel("extractor")
+def _advance(extractor: Extractor, states: State, chunk: Any) -> tuple[State, Values]:
+    return scan_lanes(extractor.step, states, chunk)

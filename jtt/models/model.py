@@ -1,0 +1,150 @@
+"""A trained model with all that it needs to predict, and its file."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jtt.corpus.conversation import Conversation, Corpus
+from jtt.corpus.framing import Framing
+from jtt.errors import JttError
+from jtt.features.contexts import Inputs
+from jtt.features.lanes import run_lanes, scan_lanes
+from jtt.features.loudness import Prior
+from jtt.models.forecaster import Forecaster, Predictor, State
+from jtt.models.predictors import PREDICTORS
+from jtt.models.storage import open_arrays, save_arrays
+from jtt.runtime import kernel
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("shipped")
+
+
+class Component(NamedTuple):
+    predictor: Predictor
+    inputs: Inputs
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A network, N-gram or reservoir, or a mixture of them.
+
+    Attributes:
+        components: One, or several for a mixture.
+        target: `next`, a time ahead or a window, as in a sweep.
+        prior: The training set's energy statistics.
+        trained_on: The `fingerprint` of each training conversation.
+        notes: Sentences that belong beside its results, such as that it learned from simulated data.
+    """
+
+    name: str
+    components: tuple[Component, ...]
+    framing: Framing = field(default_factory=Framing)
+    target: str = "next"
+    statistics: str = "running"
+    prior: Prior = field(default_factory=Prior)
+    trained_on: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        predictors, inputs, weights = zip(*self.components, strict=True)
+        single = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float64 else x, predictors)
+        return Forecaster(
+            single, np.array(weights, np.float32), inputs, self.statistics, self.framing.step_seconds
+        )
+
+    @property
+    def needs_audio(self) -> bool:
+        return "energy" in self.forecaster.reader.sources
+
+    @property
+    def acausal(self) -> list[str]:
+        """The options by which it saw something at or after the start of the frame that it predicts."""
+        used = {
+            "--statistics=conversation": self.forecaster.reader.sees_whole_conversation,
+            "--alignment=centred": self.framing.alignment == "centred",
+        }
+        return [option for option in used if used[option]]
+
+    def predict(self, conversation: Conversation) -> np.ndarray:
+        """(2, frames): each party's probability of the target, as forecast at the start of each frame."""
+        return self.predict_all([conversation])[0]
+
+    def predict_all(self, conversations: Corpus | Sequence[Conversation]) -> list[np.ndarray]:
+        """`predict` for many conversations, side by side."""
+        if isinstance(conversations, Corpus) and conversations.framing != self.framing:
+            raise JttError(
+                f"{self.name} needs a corpus read with {self.framing}, not {conversations.framing}."
+            )
+        reader = self.forecaster.reader
+        for conversation in conversations:
+            reader.check(conversation)
+        forecaster = jax.device_put(self.forecaster)
+        if reader.sees_whole_conversation:
+            starts = [start(forecaster, forecaster.origins(self.prior, c)) for c in conversations]
+        else:
+            starts = [jax.device_get(start(forecaster, forecaster.origins(self.prior)))] * len(conversations)
+        found = [np.empty((2, conversation.frames), np.float32) for conversation in conversations]
+        frames = [reader.frames(conversation) for conversation in conversations]
+        for index, at, probabilities in run_lanes(partial(_advance, forecaster), starts, frames):
+            found[index][:, at : at + len(probabilities)] = probabilities.T
+        return found
+
+    def save(self, path: str | Path) -> None:
+        kinds = {kind: name for name, kind in PREDICTORS.items()}
+        components, arrays = [], {"trained_on": self.trained_on}
+        for index, (predictor, inputs, weight) in enumerate(self.components):
+            components.append({"kind": kinds[type(predictor)], "inputs": asdict(inputs), "weight": weight})
+            arrays |= {f"{index}/{name}": array for name, array in predictor._asdict().items()}
+        header = {name: getattr(self, name) for name in ("name", "target", "statistics", "notes")}
+        header |= {"components": components, "framing": asdict(self.framing), "prior": self.prior._asdict()}
+        save_arrays(path, "model", FORMAT_VERSION, header, arrays)
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model's file. The name `switchboard` stands for the model that comes with jtt."""
+    shipped = {file.stem: file for file in SHIPPED.glob("*.npz")}
+    file = shipped.get(path, path) if isinstance(path, str) else path
+    with open_arrays(file, "model", FORMAT_VERSION) as (header, arrays):
+        components = []
+        for index, entry in enumerate(header["components"]):
+            kind = PREDICTORS[entry["kind"]]
+            predictor = kind(*(arrays[f"{index}/{name}"] for name in kind._fields))
+            if not all(np.isfinite(array).all() for array in predictor):
+                raise ValueError("a weight is not finite")
+            components.append(Component(predictor, Inputs(**entry["inputs"]), float(entry["weight"])))
+        return Model(
+            header["name"],
+            tuple(components),
+            Framing(**header["framing"]),
+            header["target"],
+            header["statistics"],
+            Prior(**header["prior"]),
+            arrays["trained_on"],
+            tuple(header["notes"]),
+        )
+
+
+def fingerprint(conversation: Conversation) -> int:
+    """64 bits that follow a conversation's speech, whatever it is called and whichever party comes first."""
+    sides = sorted(np.packbits(party).tobytes().rstrip(b"\0") for party in conversation.activity)
+    return int.from_bytes(hashlib.blake2b(b"|".join(sides), digest_size=8).digest())
+
+
+@kernel()
+def start(forecaster: Forecaster, origins: Any) -> State:
+    return forecaster.start(origins)
+
+
+@kernel()
+def _advance(forecaster: Forecaster, states: State, chunk: Any) -> tuple[State, jax.Array]:
+    return scan_lanes(
+        lambda state, frame: (forecaster.step(state, frame), state.probabilities), states, chunk
+    )

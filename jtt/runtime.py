@@ -1,0 +1,48 @@
+"""How jtt asks XLA to compile and run."""
+
+import math
+import os
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+import platformdirs
+from numpy.typing import DTypeLike
+
+# On NVIDIA cards float32 products default to TF32, whose noise would swamp SCG's comparison of two losses.
+PRECISION = jax.lax.Precision.HIGHEST
+# XLA otherwise uses only half of each AVX-512 register. Other processors ignore it.
+COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+
+
+def kernel(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """`jax.jit` with jtt's compiler options, for an outermost function with these static arguments."""
+    return lambda function: jax.jit(function, static_argnames=static, compiler_options=COMPILER_OPTIONS)
+
+
+def tune_runtime() -> None:
+    """Set up this process as the `jtt` command does. Call it before anything else uses JAX.
+
+    jtt runs one group of models per core, so XLA's own threads only get in the way: this turns them off, for
+    every JAX program in the process. It also keeps compiled kernels in the user's cache folder, or in
+    `JAX_COMPILATION_CACHE_DIR` if that is set.
+    """
+    os.environ.setdefault("PJRT_NPROC", "1")
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    folder = os.environ.get("JAX_COMPILATION_CACHE_DIR", platformdirs.user_cache_dir("jtt"))
+    jax.config.update("jax_compilation_cache_dir", folder)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def rounded_up(size: int, least: int = 1) -> int:
+    """`size` raised by at most a quarter, to one of few values, so that similar arrays share a kernel."""
+    step = 1 << max(0, size.bit_length() - 3)
+    return max(least, -(-size // step) * step)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Zeros on a 64-byte boundary, which the CPU device then shares with NumPy in place of copying them."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)

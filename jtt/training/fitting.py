@@ -1,0 +1,103 @@
+"""Take one pack of networks through a schedule, in short runs that can be reported, saved and stopped."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jtt.models.network import Network
+from jtt.optim.scg import Status
+from jtt.training import stepping
+from jtt.training.devices import block_size
+from jtt.training.exemplars import Subset
+from jtt.training.packing import Member, Shape, pack_networks
+from jtt.training.problems import Problem
+from jtt.training.schedules import LEARNING_RATE, Schedule, Stage
+from jtt.training.supervision import Supervisor
+
+RUN_SECONDS = 0.5
+# SCG takes its curvature from an eighth of the exemplars, but from no fewer than this.
+CURVATURE_FACTOR = 8
+LEAST_CURVATURE_SAMPLE = 4096
+
+
+class Fit(NamedTuple):
+    """A trained network, how its training ended, and its summed loss in bits on each part of the problem."""
+
+    network: Network
+    status: str
+    iterations: int
+    bits: np.ndarray
+
+
+class Position(NamedTuple):
+    """How far a pack has come: all that a checkpoint holds."""
+
+    stage: int
+    turn: int
+    earlier_iterations: np.ndarray
+    state: Any
+
+
+def fit_pack(
+    problem: Problem,
+    members: Sequence[Member],
+    shape: Shape,
+    schedule: Schedule,
+    dtype: str,
+    supervisor: Supervisor,
+) -> list[Fit]:
+    with jax.enable_x64(dtype == "float64"), jax.default_device(supervisor.device):
+        largest = max(stage.batch or int(problem.train(stage.stride).size) for stage in schedule.stages)
+        block = block_size(supervisor.device, shape.tiles * shape.tile, len(problem.data.order), largest)
+        packed = pack_networks(members, shape, problem, dtype, block)
+        pack, data, weights = jax.device_put((packed.pack, problem.data, packed.start))
+        decay = np.pad([member.weight_decay for member in members], (0, shape.networks - len(members)))
+        visits = np.array(schedule.visits(problem.parts.train.stop))
+
+        iterations = np.zeros(shape.networks, int)
+        at = supervisor.restore(Position(0, 0, iterations, stepping.start(schedule.optimizer, weights)))
+        for index, stage in list(enumerate(schedule.stages))[at.stage :]:
+            if index > at.stage:
+                iterations = at.earlier_iterations + np.asarray(at.state.iterations)
+                at = Position(index, 0, iterations, stepping.start(schedule.optimizer, at.state.params))
+            course = _course(stage, schedule.optimizer, problem, (decay + stage.decay).astype(dtype))
+            turns = 2
+            while (
+                at.turn < course.iterations and Status.RUNNING in np.asarray(at.state.status)[: len(members)]
+            ):
+                began, stop = time.perf_counter(), min(at.turn + turns, course.iterations)
+                state = stepping.advance(
+                    schedule.optimizer, pack, data, course, at.state, np.int32(at.turn), np.int32(stop)
+                )
+                at = at._replace(turn=int(stop), state=jax.block_until_ready(state))
+                turns = math.ceil(turns * min(8, RUN_SECONDS / (time.perf_counter() - began)))
+                supervisor.report(
+                    (visits[:index].sum() + visits[index] * stop / course.iterations) / visits.sum(), at
+                )
+
+        def losses(subset: Subset) -> np.ndarray:
+            supervisor.report(1, at)
+            return np.asarray(stepping.losses(pack, data, subset, at.state.params))[:, : subset.size]
+
+        bits = problem.part_losses(losses).T / np.log(2)
+        state = jax.device_get(at.state)
+    statuses = [Status(code).name.lower() if code else schedule.ending for code in state.status]
+    iterations = at.earlier_iterations + state.iterations
+    return [*map(Fit, packed.networks(state.params), statuses, iterations.tolist(), bits)]
+
+
+def _course(stage: Stage, optimizer: str, problem: Problem, decay: np.ndarray) -> stepping.Course:
+    subset = problem.train(stage.stride)
+    batch_factor = -(-subset.size // (stage.batch or subset.size))
+    curvature_factor = np.clip(subset.size // LEAST_CURVATURE_SAMPLE, 1, CURVATURE_FACTOR)
+    # The first turn of SCG and L-BFGS only evaluates their starting point.
+    counts = (
+        batch_factor,
+        curvature_factor if problem.data.weights is None else 1,
+        stage.iterations + (optimizer != "adam"),
+    )
+    return stepping.Course(subset, decay, np.float32(LEARNING_RATE), *map(np.int32, counts))

@@ -1,0 +1,153 @@
+"""Which models to train: one model's settings, and every combination of lists of them."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any
+
+from jtt.corpus.names import file_stem
+from jtt.errors import JttError, check_choice
+
+MODELS = ("mlp", "ngram")
+CONDITIONINGS = ("ui", "ci")
+MOST_MODELS = 100_000
+MOST_CONTEXT = 1000
+MOST_HIDDEN = 4096
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One model's settings. Those that its kind does not have are None.
+
+    Attributes:
+        model: `mlp` or `ngram`.
+        features: Names joined by `+`.
+        conditioning: `ui` sees the target party's past, and `ci` both parties'.
+        context: How many frames of it.
+        target: `next`, a time ahead such as `0.5`, or a window such as `0.2-0.6`, in seconds.
+        hidden: Hidden units, the paper's J.
+        weight_decay: Half of this times the squared weights is added to the mean loss in nats.
+    """
+
+    model: str = "mlp"
+    features: str = "q"
+    conditioning: str = "ci"
+    context: int = 10
+    target: str = "next"
+    hidden: int | None = None
+    seed: int | None = None
+    weight_decay: float | None = None
+
+    @property
+    def name(self) -> str:
+        """Unique to these settings, and safe as a file name."""
+        parts = [self.model, self.features, self.conditioning, f"c{self.context}"]
+        parts += [f"t{self.target}"] * (self.target != "next")
+        parts += [f"j{self.hidden}"] * (self.hidden is not None)
+        parts += [f"wd{self.weight_decay}"] * bool(self.weight_decay)
+        parts += [f"s{self.seed}"] * (self.seed is not None)
+        return file_stem("_".join(parts))
+
+    @staticmethod
+    def from_dict(settings: Mapping[str, Any]) -> "Spec":
+        """The inverse of `dataclasses.asdict`."""
+        return Spec(**settings)
+
+    def columns(self) -> dict[str, Any]:
+        """The settings as columns of a table."""
+        return {"name": self.name} | {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every combination of these values of `Spec`'s settings. Each may be one value or several.
+
+    N-grams always read `q`, and ignore the settings of networks.
+
+    Attributes:
+        seeds: How many random starts each network gets.
+    """
+
+    models: str | Sequence[str] = "mlp"
+    features: str | Sequence[str] = "q"
+    conditioning: str | Sequence[str] = "ci"
+    context: int | Sequence[int] = 10
+    target: str | Sequence[str] = "next"
+    hidden: int | Sequence[int] = (1, 2, 4, 8, 16, 32, 64)
+    seeds: int = 1
+    weight_decay: float | Sequence[float] = 0.0
+
+    def __post_init__(self) -> None:
+        self._axes()
+
+    def __iter__(self) -> Iterator[Spec]:
+        for axes in self._axes():
+            yield from itertools.starmap(Spec, itertools.product(*axes))
+
+    def _axes(self) -> list[list[Sequence[Any]]]:
+        """For each kind of model, the checked values of its `Spec` fields."""
+        shared: list[Sequence[Any]] = [
+            _choices("conditioning", self.conditioning, CONDITIONINGS),
+            whole_numbers("context", self.context, MOST_CONTEXT),
+            values_of("target", [str(target).strip() for target in values_of("target", self.target)]),
+        ]
+        features = values_of("features", [_features(text) for text in values_of("features", self.features)])
+        by_model: dict[str, list[Sequence[Any]]] = {
+            "mlp": [["mlp"], features, *shared, *network_axes(self.hidden, self.seeds, self.weight_decay)],
+            "ngram": [["ngram"], ["q"], *shared],
+        }
+        chosen = [by_model[model] for model in _choices("model", self.models, MODELS)]
+        check_size(sum(math.prod(map(len, axes)) for axes in chosen))
+        return chosen
+
+
+def network_axes(
+    hidden: int | Sequence[int], seeds: int, weight_decay: float | Sequence[float]
+) -> list[Sequence[Any]]:
+    """The checked hidden sizes, seeds and weight decays."""
+    decays = [float(decay) for decay in values_of("weight_decay", weight_decay)]
+    if wrong := [decay for decay in decays if not 0 <= decay <= 1e6]:
+        raise JttError(f"weight_decay must be between 0 and 1e6, not {wrong[0]}.")
+    if not isinstance(seeds, Integral):
+        raise JttError(f"seeds is how many random starts to make, so it cannot be {seeds!r}.")
+    return [
+        whole_numbers("hidden", hidden, MOST_HIDDEN),
+        range(*whole_numbers("seeds", seeds, MOST_MODELS)),
+        decays,
+    ]
+
+
+def check_size(models: int) -> None:
+    if models > MOST_MODELS:
+        raise JttError(f"That makes {models:,} models, and the limit is {MOST_MODELS:,}. Shorten the lists.")
+
+
+def values_of(name: str, values: Any) -> list[Any]:
+    """One value or several as a list without repeats."""
+    listed = (
+        list(dict.fromkeys(values))
+        if isinstance(values, Iterable) and not isinstance(values, str)
+        else [values]
+    )
+    if not listed:
+        raise JttError(f"{name} needs at least one value.")
+    return listed
+
+
+def whole_numbers(name: str, values: int | Sequence[int], most: int) -> list[int]:
+    listed = values_of(name, values)
+    if wrong := [value for value in listed if not (isinstance(value, Integral) and 1 <= int(value) <= most)]:
+        raise JttError(f"{name} must be a whole number from 1 to {most:,}, not {wrong[0]!r}.")
+    return [int(value) for value in listed]
+
+
+def _choices(name: str, values: str | Sequence[str], choices: Sequence[str]) -> list[str]:
+    for value in (listed := values_of(name, values)):
+        check_choice(name, value, choices)
+    return listed
+
+
+def _features(text: str) -> str:
+    return "+".join(dict.fromkeys(name.strip() for name in str(text).split("+")))

@@ -1,0 +1,132 @@
+"""Networks into a pack, and back out of it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jtt.models.network import Network
+from jtt.training.kernel import Pack, Weights
+from jtt.training.problems import Problem
+
+MOST_INPUTS = 4096
+TILE_UNITS = 4
+WHITENING_SAMPLE = 16_384
+# Added to the inputs' correlations, so that whitening does not blow up directions that hold only noise.
+WHITENING_RIDGE = 1.0
+FIRST_SCALE = 0.3
+OUTPUT_GAIN = 3.0
+
+
+class Member(NamedTuple):
+    """A network to train, on the first `inputs` entries of the input vector."""
+
+    hidden: int
+    inputs: int
+    seed: int = 0
+    weight_decay: float = 0.0
+
+
+class Shape(NamedTuple):
+    """All that a pack's kernel is compiled for, apart from its data."""
+
+    networks: int
+    units: int
+    tiles: int
+    tile: int
+
+    @staticmethod
+    def holding(packs: Sequence[Sequence[int]]) -> "Shape":
+        """The least shape that holds each of these lists of hidden sizes."""
+        widest = max(map(max, packs))
+        tile = min(TILE_UNITS, widest)
+        tiles = max(sum(-(-hidden // tile) for hidden in pack) for pack in packs)
+        return Shape(max(map(len, packs)), -(-widest // tile) * tile, tiles, tile)
+
+
+def work(shape: Shape, inputs: int) -> float:
+    """Roughly the seconds that one core spends on a pack's gradient for one exemplar."""
+    return 5e-11 * (shape.tiles * shape.tile + 3 * shape.networks + 16) * (inputs + 25)
+
+
+def deal(hidden: Sequence[int], packs: int) -> list[list[int]]:
+    """The indices of these hidden sizes in packs of nearly equal size and work, which can share a shape."""
+    dealt: list[list[int]] = [[] for _ in range(packs)]
+    order = sorted(range(len(hidden)), key=lambda index: -hidden[index])
+    for first in range(0, len(order), packs):
+        lightest = sorted(dealt, key=lambda pack: sum(hidden[index] for index in pack))
+        for pack, index in zip(lightest, order[first : first + packs], strict=False):
+            pack.append(index)
+    return [sorted(pack) for pack in dealt if pack]
+
+
+class Packed(NamedTuple):
+    members: Sequence[Member]
+    pack: Pack
+    start: Weights
+    whitening: np.ndarray  # (1 + inputs, 1 + inputs) in float64, from a one and an input vector
+
+    def networks(self, weights: Weights) -> list[Network]:
+        """Each member's network, with the whitening folded into its first layer."""
+        networks = []
+        for member, hidden, output, bias in zip(
+            self.members, *map(np.multiply, weights, self.pack.scales), strict=False
+        ):
+            used = slice(1 + member.inputs)
+            first = np.einsum("ui,ij->uj", hidden[: member.hidden, used], self.whitening[used, used])
+            parts = first[:, 1:], first[:, 0], output[: member.hidden], bias
+            networks.append(Network(*(np.array(part, hidden.dtype) for part in parts)))
+        return networks
+
+
+def pack_networks(
+    members: Sequence[Member], shape: Shape, problem: Problem, dtype: str, block: int
+) -> Packed:
+    inputs, labels, counts = problem.sample(WHITENING_SAMPLE)
+    whitening = _whitening(inputs, counts)
+    rate = (np.dot(counts, labels) + 0.5) / (counts.sum() + 1)
+
+    sizes = (shape.networks, shape.units, len(whitening)), (shape.networks, shape.units), shape.networks
+    start: list[Any] = [np.zeros(size, dtype) for size in sizes]
+    gains: list[Any] = [np.zeros(size, dtype) for size in sizes]
+    owners, sources = np.zeros((shape.networks, shape.tiles), dtype), np.zeros(shape.tiles, np.int32)
+    first = 0
+    for index, member in enumerate(members):
+        places = np.s_[index, : member.hidden, : 1 + member.inputs], np.s_[index, : member.hidden], index
+        for weights, scales, place, value, scale in zip(
+            start, gains, places, _first_weights(member, rate), _scales(member), strict=True
+        ):
+            weights[place], scales[place] = value, scale
+        own = np.arange(-(-member.hidden // shape.tile))
+        owners[index, first + own], sources[first + own] = 1, index * shape.units // shape.tile + own
+        first += len(own)
+
+    from_columns = whitening[:, np.argsort(problem.data.order)].astype(dtype)
+    pack = Pack(Weights(*gains), owners, sources, from_columns, shape.tile, block)
+    return Packed(members, pack, Weights(*start), whitening)
+
+
+def _scales(member: Member) -> tuple[float, float, float]:
+    """Few hidden units need large output weights and many need small ones; so scaled, all train alike."""
+    return 1, OUTPUT_GAIN / member.hidden**0.5, 1
+
+
+def _first_weights(member: Member, rate: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """Random weights that follow the network's identity, whatever is packed beside it."""
+    rng = np.random.default_rng([member.seed, member.hidden, member.inputs])
+    hidden = FIRST_SCALE * rng.normal(size=(member.hidden, 1 + member.inputs)) / np.sqrt(1 + member.inputs)
+    return hidden, FIRST_SCALE * rng.choice([-1, 1], member.hidden), np.log(rate / (1 - rate))
+
+
+def _whitening(inputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A map to centred and nearly uncorrelated inputs, which neighbouring frames are far from being.
+
+    It is triangular, so a shorter context is whitened just as it would be alone.
+    """
+    mean = np.average(inputs, axis=0, weights=counts)
+    covariance = np.atleast_2d(np.cov(inputs, rowvar=False, aweights=counts, ddof=0))
+    constant = np.ptp(inputs, axis=0) == 0
+    deviation = np.where(constant, np.maximum(1, np.abs(mean)), np.sqrt(np.diag(covariance)))
+    correlation = covariance / np.outer(deviation, deviation) + np.diag(WHITENING_RIDGE + constant)
+    scale = np.linalg.inv(np.linalg.cholesky(correlation / (1 + WHITENING_RIDGE))) / deviation
+    return np.block([[np.eye(1, 1 + len(mean))], [-(scale @ mean)[:, None], np.tril(scale)]])
