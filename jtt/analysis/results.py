@@ -61,12 +61,16 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Results from the lowest dev cross entropy up, for each target in turn. Test scores choose nothing."""
+    """Results from the lowest dev cross entropy up, for each target in turn. Test scores choose nothing.
+
+    Attributes:
+        by_fold: Under cross-validation, each fold's own results.
+    """
 
     results: Sequence[Result]
     corpus: Corpus
     training: Training
-    folds: int | None = None
+    by_fold: Sequence["Results"] = ()
 
     def __post_init__(self) -> None:
         ranked = sorted(
@@ -79,6 +83,21 @@ class Results:
 
     def __len__(self) -> int:
         return len(self.results)
+
+    @property
+    def folds(self) -> int | None:
+        return len(self.by_fold) or None
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(result.spec.target for result in self))
+
+    def held_out(self, **settings: Any) -> Score:
+        """The test score of the `best` such model. Under cross-validation each fold chooses its own.
+
+        One fold's dev conversations are another's test, so a choice by pooled dev would have seen them.
+        """
+        return Score.joined(results.best(**settings).test for results in self.by_fold or [self])
 
     def where(self, **settings: Any) -> list[Result]:
         """The ranked results whose `Spec` has these values."""
@@ -93,13 +112,12 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """What a reader of these scores must know."""
-        notes = [
-            "The conversations are simulated, so these scores say nothing about real ones."
-        ] * self.corpus.simulated
-        notes += ["Speech activity was detected from the audio, not annotated."] * self.corpus.detected
+        notes = data_notes(self.corpus)
         if self.folds:
+            scores = ", ".join(f"{self.held_out(target=t).mean or 0:.4f} ({t})" for t in self.targets)
             notes.append(
-                f"Scores are pooled over {self.folds} folds, each of which has its own dev and test set."
+                f"Scores are pooled over {self.folds} folds. Where each fold chooses a model by its own dev "
+                f"set, test is {scores}."
             )
         options = dict.fromkeys(option for result in self for option in result.model.acausal)
         notes += [
@@ -115,13 +133,7 @@ class Results:
         baselines: dict[tuple[Any, ...], Result] = {}
         for result in self.where(features="q"):
             baselines.setdefault(_family(result.spec), result)
-        data = {
-            "data": "simulated"
-            if self.corpus.simulated
-            else "detected"
-            if self.corpus.detected
-            else "annotated"
-        }
+        data = {"data": data_kind(self.corpus)}
         rows = []
         for result in self:
             gains: dict[str, Any] = {}
@@ -134,22 +146,13 @@ class Results:
     def table(self, top: int = 20) -> str:
         """The best `top` models of each target as text, followed by the notes."""
         lines = []
-        for target in dict.fromkeys(result.spec.target for result in self):
+        for target in self.targets:
             for rank, result in enumerate(self.where(target=target)[:top], 1):
                 row = result.columns
                 low, high = row["dev_bits_low"], row["dev_bits_high"]
                 interval = None if low is None else f"{low:.4f}-{high:.4f}"
-                lines.append(
-                    [
-                        rank,
-                        row["name"],
-                        row["train_bits"],
-                        row["dev_bits"],
-                        interval,
-                        row["test_bits"],
-                        row["status"],
-                    ]
-                )
+                scores = row["train_bits"], row["dev_bits"], interval, row["test_bits"]
+                lines.append([rank, result.name, *scores, row["status"]])
         text = tabulate(
             lines, ["", "model", "train", "dev", "95% interval", "test", "status"], floatfmt=".4f"
         )
@@ -158,6 +161,16 @@ class Results:
 
     def __str__(self) -> str:
         return self.table()
+
+
+def data_kind(corpus: Corpus) -> str:
+    return "simulated" if corpus.simulated else "detected" if corpus.detected else "annotated"
+
+
+def data_notes(corpus: Corpus) -> list[str]:
+    simulated = "The conversations are simulated, so these scores say nothing about real ones."
+    detected = "Speech activity was detected from the audio, not annotated."
+    return [simulated] * corpus.simulated + [detected] * corpus.detected
 
 
 def _family(spec: Spec) -> tuple[Any, ...]:

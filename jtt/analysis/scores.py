@@ -1,12 +1,18 @@
 """Cross entropy over conversations, with intervals from resampling them."""
 
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from jtt.corpus.conversation import Conversation
+from jtt.features.targets import Target
+
 RESAMPLES = 2000
 COVERAGE = 0.95
+# A float32 probability can round to 0 or 1, which must not make a score infinite.
+LEAST_LIKELIHOOD = 2.0**-24
 
 
 class Interval(NamedTuple):
@@ -31,6 +37,14 @@ class Score(NamedTuple):
         """Bits per exemplar, or None for an empty set."""
         return float(self.bits.sum() / self.exemplars.sum()) if self.exemplars.any() else None
 
+    @staticmethod
+    def joined(scores: Iterable["Score"]) -> "Score":
+        return Score(*map(np.concatenate, zip(*scores, strict=True)))
+
+    def pooled(self) -> "Score":
+        """The whole set as one entry."""
+        return Score(self.bits.sum(keepdims=True), self.exemplars.sum(keepdims=True))
+
     def interval(self) -> Interval:
         present = self.exemplars > 0
         draws = resamples(int(present.sum()))
@@ -39,6 +53,23 @@ class Score(NamedTuple):
     def gain_over(self, baseline: "Score") -> Interval:
         """How many bits lower this is than a score on the same conversations, by a paired bootstrap."""
         return Score(baseline.bits - self.bits, self.exemplars).interval()
+
+
+def likelihoods(
+    probabilities: Sequence[np.ndarray], conversations: Sequence[Conversation], target: Target
+) -> np.ndarray:
+    """(exemplars,): the probability that each conversation's (2, frames) forecasts gave to what happened."""
+    pieces = [np.zeros(0, np.float32)]
+    for forecast, conversation in zip(probabilities, conversations, strict=True):
+        labels = target.labels(conversation.activity)
+        pieces.append(np.abs(forecast[:, : labels.shape[1]] - ~labels).ravel())
+    return np.maximum(np.concatenate(pieces), LEAST_LIKELIHOOD)
+
+
+def score_of(likelihood: np.ndarray, conversations: Sequence[Conversation], target: Target) -> Score:
+    exemplars = np.array([2 * target.exemplars(conversation.frames) for conversation in conversations], int)
+    pieces = np.split(-np.log2(likelihood), exemplars.cumsum())[:-1]
+    return Score(np.array([piece.sum(dtype=float) for piece in pieces]), exemplars)
 
 
 @lru_cache(maxsize=4)

@@ -4,15 +4,19 @@ import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from jtt.analysis import mixtures
+from jtt.analysis.folds import pooled
 from jtt.analysis.results import Result, Results
 from jtt.analysis.scores import Score
 from jtt.corpus import splits
 from jtt.corpus.conversation import Conversation, Corpus
+from jtt.errors import JttError
 from jtt.files import write_csv
 from jtt.training.devices import worker_devices
 from jtt.training.grid import Grid, Spec
@@ -23,6 +27,7 @@ from jtt.training.workspace import Trained, Workspace
 
 log = logging.getLogger(__name__)
 TABLE_SECONDS = 5.0
+MOST_MIXED = 64
 
 
 def sweep(
@@ -32,6 +37,7 @@ def sweep(
     *,
     training: Training | None = None,
     resources: Resources | None = None,
+    mix: int = 0,
     folds: int | None = None,
     split_seed: int = 0,
     flags: Mapping[str, Any] | None = None,
@@ -43,46 +49,46 @@ def sweep(
         grid: A `Grid`, or several joined as `[*one, *another]`.
         out: A folder for `results.csv`, `run.json` and `models/`. A sweep that was stopped goes on from it, a
             wider one trains only its new models, and the results cover all that the folder holds.
+        mix: Also fit a mixture of each target's best `mix` models.
         folds: Cross-validate, in place of the corpus's split. Fold k's models go to `out/folds/k/`.
         flags: The command line's flags, to keep in `run.json`.
     """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     training, resources = training or Training(), resources or Resources()
     specs = list(dict.fromkeys(Grid() if grid is None else grid))
-    corpora = (
-        [splits.ensure_split(corpus, split_seed)]
-        if folds is None
-        else splits.folds(corpus, folds, split_seed)
-    )
+    if not 0 <= mix <= MOST_MIXED:
+        raise JttError(f"mix must be between 0 and {MOST_MIXED}, not {mix}.")
+    if folds is None:
+        corpora = [splits.ensure_split(corpus, split_seed)]
+    else:
+        corpora = splits.folds(corpus, folds, split_seed)
     workspaces = [prepare_workspace(each, specs, training) for each in corpora]
     if not resources.scheduler:
         worker_devices(resources)
 
     def opened(path: Path | None, split: Corpus, **more: Any) -> Any:
-        return (
-            open_run(path, {"command": "sweep", **more} | identity_of(split, specs, training))
-            if path
-            else nullcontext()
-        )
+        if path is None:
+            return nullcontext()
+        return open_run(path, {"command": "sweep", **more} | identity_of(split, specs, training))
 
     out = None if out is None else Path(out)
     with opened(out, corpora[0], folds=folds) as folder:
         if folder and flags is not None:
             folder.note(flags=flags)
         if folds is None:
-            return _sweep_split(workspaces[0], specs, resources, folder)
+            return _sweep_split(workspaces[0], specs, resources, folder, mix)
         each = []
         for number, workspace in enumerate(workspaces, 1):
             log.info(f"Fold {number} of {folds}.")
             with opened(out and out / "folds" / str(number), workspace.corpus, folds=None) as own:
-                each.append(_sweep_split(workspace, specs, resources, own))
+                each.append(_sweep_split(workspace, specs, resources, own, mix))
         if folder:
             folder.note(device=own.record.get("device"))
-        return _written(_pooled(each), folder)
+        return _written(pooled(each), folder)
 
 
 def _sweep_split(
-    workspace: Workspace, specs: list[Spec], resources: Resources, folder: RunFolder | None
+    workspace: Workspace, specs: list[Spec], resources: Resources, folder: RunFolder | None, mix: int
 ) -> Results:
     scored: dict[str, Result] = {}
     written_at = -np.inf
@@ -104,7 +110,16 @@ def _sweep_split(
             _written(results(models), folder)
             written_at = time.monotonic()
 
-    return _written(results(train_population(workspace, specs, resources, folder, write_so_far)), folder)
+    found = _written(results(train_population(workspace, specs, resources, folder, write_so_far)), folder)
+    return _written(_with_mixtures(found, mix, folder), folder) if mix else found
+
+
+def _with_mixtures(results: Results, best: int, folder: RunFolder | None) -> Results:
+    mixed = [mixtures.mix(results.where(target=target)[:best], results.corpus) for target in results.targets]
+    if folder:
+        for result in mixed:
+            result.model.save(folder.model_path(result.name))
+    return replace(results, results=[*results, *mixed])
 
 
 def _written(results: Results, folder: RunFolder | None) -> Results:
@@ -112,27 +127,3 @@ def _written(results: Results, folder: RunFolder | None) -> Results:
         write_csv(folder.path / "results.csv", results.rows())
         folder.note(notes=results.notes)
     return results
-
-
-def _pooled(each: list[Results]) -> Results:
-    """The models that every fold has, with dev summed by conversation and test held out once for each."""
-    by_name = [{result.name: result for result in fold} for fold in each]
-    dev_names = [conversation.name for fold in each for conversation in fold.corpus.subset("dev")]
-    dev_places = np.unique(dev_names, return_inverse=True)[1]
-
-    def joined(scores: Iterable[Score]) -> Score:
-        return Score(*map(np.concatenate, zip(*scores, strict=True)))
-
-    pooled = []
-    for name in set.intersection(*map(set, by_name)):
-        own = [fold[name] for fold in by_name]
-        dev = Score(*(np.bincount(dev_places, part) for part in joined(result.dev for result in own)))
-        details = {**own[0].details, "status": " ".join(sorted({result.details["status"] for result in own}))}
-        models = tuple(result.model for result in own)
-        pooled.append(
-            Result(
-                own[0].spec, models, joined(r.train for r in own), dev, joined(r.test for r in own), details
-            )
-        )
-    wordiest = max((fold.corpus for fold in each), key=lambda corpus: len(corpus.notes))
-    return Results(pooled, wordiest, each[0].training, len(each))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jtt.features.extraction import ACTIVITY, Extractor
+from jtt.features.extraction import ACTIVITY, MEMORY, Extractor
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,11 @@ class Inputs:
     @property
     def parties(self) -> int:
         return 2 if self.conditioning == "ci" else 1
+
+    def extractor(self, statistics: str, step_seconds: float) -> Extractor:
+        """Only `memory` depends on the conditioning, so other features have one extractor for both."""
+        hears_partner = self.parties == 2 or MEMORY not in self.features.split("+")
+        return Extractor(self.features, statistics, step_seconds, hears_partner)
 
     @property
     def width(self) -> int:

@@ -39,11 +39,16 @@ class Values(NamedTuple):
 
 @dataclass(frozen=True)
 class Extractor:
-    """Computes `features`, which are names joined by `+`."""
+    """Computes `features`, which are names joined by `+`.
+
+    Attributes:
+        hears_partner: If False, each party's `memory` takes the other to be silent throughout.
+    """
 
     features: str
     statistics: str = "running"
     step_seconds: float = 0.1
+    hears_partner: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -108,7 +113,8 @@ class Extractor:
         if statistics is not None and not self.sees_whole_conversation:
             statistics = statistics.including(frame[ENERGY], frame[ACTIVITY])
         if past is not None:
-            past = memory.observe(past, frame[ACTIVITY], self.step_seconds)
+            partner = frame[ACTIVITY][::-1] * self.hears_partner
+            past = memory.observe(past, frame[ACTIVITY], partner, self.step_seconds)
         state = State(statistics, past)
         return state, self._values(state, frame)
 

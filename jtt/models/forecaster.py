@@ -53,13 +53,20 @@ class Forecaster:
     step_seconds: float = field(metadata={"static": True})
 
     @property
+    def sources(self) -> list[Extractor]:
+        """Each predictor's extractor."""
+        return [inputs.extractor(self.statistics, self.step_seconds) for inputs in self.inputs]
+
+    @property
     def extractors(self) -> dict[str, Extractor]:
-        return {i.features: Extractor(i.features, self.statistics, self.step_seconds) for i in self.inputs}
+        return {repr(extractor): extractor for extractor in self.sources}
 
     @property
     def reader(self) -> Extractor:
         """An extractor that needs all that any predictor needs."""
-        return Extractor("+".join(self.extractors), self.statistics, self.step_seconds)
+        return Extractor(
+            "+".join(inputs.features for inputs in self.inputs), self.statistics, self.step_seconds
+        )
 
     def origins(self, prior: Prior, conversation: Conversation | None = None) -> dict[str, extraction.State]:
         return {name: extractor.start(prior, conversation) for name, extractor in self.extractors.items()}
@@ -68,7 +75,9 @@ class Forecaster:
         """The state before frame 0."""
         pasts = {}
         for name, extractor in self.extractors.items():
-            context = max(inputs.context for inputs in self.inputs if inputs.features == name)
+            context = max(
+                i.context for i, own in zip(self.inputs, self.sources, strict=True) if own == extractor
+            )
             framed, summary = extractor.silence(origins[name])
             pasts[name] = Past(origins[name], jnp.broadcast_to(framed, (context, *framed.shape)), summary)
         starts = tuple(jax.tree.map(lambda x: jnp.stack([x, x]), p.start()) for p in self.predictors)
@@ -84,8 +93,10 @@ class Forecaster:
 
     def _forecast(self, pasts: dict[str, Past], states: tuple[Any, ...]) -> State:
         stepped = [
-            jax.vmap(predictor.step)(state, _input_vectors(pasts[inputs.features], inputs))
-            for predictor, inputs, state in zip(self.predictors, self.inputs, states, strict=True)
+            jax.vmap(predictor.step)(state, _input_vectors(pasts[repr(source)], inputs))
+            for predictor, inputs, source, state in zip(
+                self.predictors, self.inputs, self.sources, states, strict=True
+            )
         ]
         mean = sum(self.weights[i] * jax.nn.sigmoid(log_odds) for i, (_, log_odds) in enumerate(stepped))
         return State(pasts, tuple(state for state, _ in stepped), jnp.minimum(mean, 1).astype(jnp.float32))

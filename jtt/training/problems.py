@@ -61,7 +61,7 @@ class Problem:
         chosen = subset.first + subset.stride * np.arange(subset.size)
         rows = data.rows[chosen]
         parts = data.summary[rows], data.framed[rows[..., None] + np.arange(1 - data.context, 1)]
-        columns = np.hstack([part.reshape(len(rows), -1) for part in parts])
+        columns = np.hstack([part.reshape(len(rows), -1) for part in parts], dtype=float)
         weights = np.ones(len(rows)) if data.weights is None else data.weights[chosen]
         return columns[:, data.order[1:]], data.labels[chosen], weights
 

@@ -121,12 +121,12 @@ class Workspace:
 
     def problem(self, inputs: Inputs, target: str) -> Problem:
         """Every exemplar, as sliding contexts over a table of features."""
-        extractor, parsed = self.extractor(inputs.features), self.target(target)
+        extractor = inputs.extractor(self.training.statistics, self.corpus.framing.step_seconds)
+        parsed = self.target(target)
         # Summaries are large and depend on activity alone, so feature sets share them.
-        framed = self._table("framed", replace(extractor, features="+".join(extractor.framed))).framed
-        summary = self._table(
-            "summary", replace(extractor, features=MEMORY if extractor.summary_size else "")
-        ).summary
+        framed = self._table("framed", self.extractor("+".join(extractor.framed))).framed
+        summarised = MEMORY if extractor.summary_size else ""
+        summary = self._table("summary", replace(extractor, features=summarised)).summary
         rows = self.shared("rows", (target, inputs.parties), lambda: self.layout.rows(parsed, inputs.parties))
         labels = self.shared("labels", target, lambda: self._labels(parsed))
         return Problem(Exemplars(framed, summary, rows, labels, None, inputs.context), self.parts(target))
