@@ -71,6 +71,7 @@ def _in_folder(folder: Path, reader: Reader) -> list[Entry]:
 
     words = {path.name.removesuffix(WORDS) + UTTERANCES for path in files if path.name.endswith(WORDS)}
     texts = [p for p in files if p.suffix.lower() in formats.SUFFIXES and p.name not in words]
+    reader.read_ahead(texts)
     texts = _annotations_among(texts, reader)
     sounds = [path for path in files if path.suffix.lower() in audio.SUFFIXES]
     names = names_of(texts + sounds, folder)

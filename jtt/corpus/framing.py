@@ -52,11 +52,13 @@ class Framing:
         return round(seconds / self.step_seconds)
 
     def activity(self, segments: np.ndarray, frames: int) -> np.ndarray:
-        """(frames,) flags of the frames whose label time lies in one of the (n, 2) segments [start, end)."""
+        """(frames,) flags of the frames whose label time lies in one of (n, 2) sorted segments [start, end)."""
         label_us = self.step_us - (self.window_us if self.alignment == "centred" else self.step_us) // 2
-        first, stop = np.clip(-((label_us - segments.T) // self.step_us), 0, frames)
-        changes = np.bincount(first, minlength=frames + 1) - np.bincount(stop, minlength=frames + 1)
-        return np.cumsum(changes[:frames]) > 0
+        edges = (segments.ravel() + (self.step_us - 1 - label_us)) // self.step_us
+        edges = np.minimum(np.maximum.accumulate(np.concatenate([[0], edges, [frames]])), frames)
+        speech = np.zeros(len(edges) - 1, bool)
+        speech[1::2] = True
+        return speech.repeat(edges[1:] - edges[:-1])
 
     def segments(self, activity: np.ndarray) -> np.ndarray:
         """The (n, 2) segments that the runs of (frames,) flags cover."""

@@ -1,12 +1,12 @@
 """The settings that settle how a corpus is read, and the bookkeeping of reading many files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from jtt.corpus.annotation import Annotation
-from jtt.corpus.formats import read_annotation
+from jtt.corpus.formats import read_annotation, switchboard, switchboard_bulk
 from jtt.errors import JttError, check_choice
 
 CHANNEL_RULES = ("check", "match", "keep")
@@ -57,6 +57,11 @@ class Reader:
         self.notes: list[str] = []
         self.problems: list[str] = []
         self._read: dict[Path, Annotation | JttError] = {}
+
+    def read_ahead(self, paths: Iterable[Path]) -> None:
+        """Read now those of the files that go faster in bulk."""
+        words = [path for path in paths if path.name.endswith(switchboard.WORDS) and path not in self._read]
+        self._read.update(switchboard_bulk.read_regular(words))
 
     def annotation(self, path: Path) -> Annotation:
         if (result := self._read.get(path)) is None:

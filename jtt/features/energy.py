@@ -4,15 +4,18 @@
 
 w is a periodic Hann window of W samples with unit sum, and end(t) is the first sample at or after the end of
 frame t. Each window is placed from its absolute time, so no sample rate drifts.
+
+Audio from files and microphones is measured with NumPy, in batches that stay in the processor's cache. That
+is as fast as the same product under `jit`, and needs neither JAX's import nor a compilation.
+`device_energy.framed_energy` runs it on JAX.
 """
 
 import functools
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from jtt.corpus.framing import MICROSECONDS, Framing
 from jtt.corpus.limits import SAMPLE_RATES
@@ -22,8 +25,8 @@ SILENT_ENERGY = -10.0
 """The energy of digital silence."""
 
 INT16_SCALE = 2**15
-BATCH_SAMPLES = 2**19
-FEW_FRAMES = 4
+BATCH_SAMPLES = 2**16
+MOST_ROWS = 32
 
 
 class EnergyState(NamedTuple):
@@ -48,27 +51,26 @@ class EnergyMeter:
 
     def __post_init__(self) -> None:
         if self.rate not in SAMPLE_RATES:
-            raise JttError(
-                f"The sample rate must be {SAMPLE_RATES[0]:,} to {SAMPLE_RATES[-1]:,}, not {self.rate}."
-            )
+            lowest, highest = SAMPLE_RATES[0], SAMPLE_RATES[-1]
+            raise JttError(f"The sample rate must be {lowest:,} to {highest:,}, not {self.rate}.")
 
     @functools.cached_property
     def window_samples(self) -> int:
         return max(2, round(self.framing.window_us * self.rate / MICROSECONDS))
 
     @functools.cached_property
-    def step_samples(self) -> int:
-        """The step between frames, rounded up."""
-        return int(self._ends(np.array(0)))
+    def rows(self) -> int:
+        """How many steps make a window, so that windows can share rows of one step. 0 if they cannot."""
+        step, fraction = divmod(self.framing.step_us * self.rate, MICROSECONDS)
+        rows, rest = divmod(self.window_samples, step)
+        return 0 if fraction or rest or rows > MOST_ROWS else rows
 
-    @functools.cached_property
-    def batch_frames(self) -> int:
-        return max(1, BATCH_SAMPLES // max(self.step_samples, self.window_samples))
+    def frames_in(self, samples: int) -> int:
+        return self.framing.frames_in(samples * MICROSECONDS // self.rate)
 
-    @property
-    def block_samples(self) -> int:
-        """The size of chunk that `step` measures fastest."""
-        return self.batch_frames * self.framing.step_us * self.rate // MICROSECONDS
+    def end_of(self, frame: Any) -> Any:
+        """The first sample after a frame, or after each of an array of frames."""
+        return -(-(frame + 1) * self.framing.step_us * self.rate // MICROSECONDS)
 
     def init(self, channels: int = 2) -> EnergyState:
         return EnergyState(np.zeros((self.window_samples, channels), np.int16), 0)
@@ -78,56 +80,56 @@ class EnergyMeter:
 
         Samples are int16, or floats in [-1, 1].
         """
-        tail, chunk = _same_type(state.tail, chunk)
-        samples = np.concatenate([tail, chunk])
+        same = state.tail.dtype == chunk.dtype == np.int16
+        samples = np.concatenate([state.tail, chunk] if same else [_as_float(state.tail), _as_float(chunk)])
         seen = state.samples + len(chunk)
-        done, stop = (self.framing.frames_in(n * MICROSECONDS // self.rate) for n in (state.samples, seen))
-        # The tail is one window long, so a window starts in `samples` where it ends in `chunk`.
-        starts = self._ends(np.arange(done, stop)) - state.samples
-        return EnergyState(samples[len(chunk) :].copy(), seen), self._measure(samples, starts)
+        frames = range(self.frames_in(state.samples), self.frames_in(seen))
+        energy = self._measure(samples, frames, state.samples).T
+        return EnergyState(samples[len(chunk) :].copy(), seen), energy
 
-    def _ends(self, frames: np.ndarray) -> np.ndarray:
-        return -(-(frames + 1) * self.framing.step_us * self.rate // MICROSECONDS)
-
-    def _measure(self, samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """Run the kernel on batches of one of two sizes, so that a length never causes a compilation."""
-        step, window, channels = self.step_samples, self.window_samples, samples.shape[1]
-        size = 1 if len(starts) <= FEW_FRAMES else self.batch_frames
-        energy = np.empty((channels, len(starts)), np.float32)
-        for first in range(0, len(starts), size):
-            batch = starts[first : first + size]
-            piece = _padded(samples[batch[0] :], (size - 1) * step + window)
-            offsets = _padded((batch - batch[0]).astype(np.int32), size)
-            energy[:, first : first + size] = np.asarray(_kernel(piece, offsets, window))[: len(batch)].T
-        return energy
-
-
-def _same_type(tail: np.ndarray, chunk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if tail.dtype == chunk.dtype:
-        return tail, chunk
-    first, second = (
-        x / np.float32(INT16_SCALE) if x.dtype == np.int16 else x.astype(np.float32) for x in (tail, chunk)
-    )
-    return first, second
+    def _measure(self, samples: np.ndarray, frames: range, before: int) -> np.ndarray:
+        """(frames, channels) energies. `samples` start one window ahead of the sample numbered `before`."""
+        window, channels = self.window_samples, samples.shape[1]
+        if not frames:
+            return np.empty((0, channels), np.float32)
+        weights = hann_weights(window, self.rows or 1, channels, samples.dtype)
+        size = max(1, BATCH_SAMPLES * channels // len(weights))
+        if self.rows:
+            first, last = self.end_of(frames[0]) - before, self.end_of(frames[-1]) - before
+            rows = samples[first : last + window].reshape(-1, len(weights))
+            batches = (rows[row : row + size] for row in range(0, len(rows), size))
+        else:
+            windows = sliding_window_view(samples.ravel(), len(weights))[::channels]
+            starts = self.end_of(np.arange(frames.start, frames.stop)) - before
+            batches = (windows[starts[row : row + size]] for row in range(0, len(starts), size))
+        return log_energy(np.concatenate([weighted_squares(batch, weights) for batch in batches]), channels)
 
 
-def _padded(values: np.ndarray, length: int) -> np.ndarray:
-    if len(values) >= length:
-        return values[:length]
-    return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]), values.dtype)])
-
-
-@functools.partial(jax.jit, static_argnames="window")
-def _kernel(samples: jax.Array, starts: jax.Array, window: int) -> jax.Array:
-    """(frames, channels) energies of the windows that begin at `starts` in (samples, channels) audio."""
-    channels = samples.shape[1]
+@functools.lru_cache(maxsize=16)
+def hann_weights(window: int, rows: int, channels: int, dtype: np.dtype) -> np.ndarray:
+    """A matrix that weighs a row of interleaved samples, by channel, as each of a window's rows in turn."""
     hann = np.hanning(window + 1)[:-1]
-    full_scale = INT16_SCALE if samples.dtype == jnp.int16 else 1
-    # One product weighs the samples and parts the interleaved channels; a weighted sum is 10 times slower.
-    weights = np.kron(hann[:, None] / hann.sum() / full_scale**2, np.eye(channels)).astype(np.float32)
+    scaled = hann / hann.sum() / (INT16_SCALE**2 if dtype == np.int16 else 1)
+    return np.kron(scaled.reshape(rows, -1).T, np.eye(channels)).astype(np.float32, order="F")
 
-    def power(start: jax.Array) -> jax.Array:
-        x = jax.lax.dynamic_slice_in_dim(samples.ravel(), start * channels, window * channels)
-        return jnp.dot(x.astype(jnp.float32) ** 2, weights, precision="highest")
 
-    return jnp.log10(10**SILENT_ENERGY + jax.vmap(power)(starts))
+def weighted_squares(rows: Any, weights: np.ndarray) -> Any:
+    """(n, rows of a window * channels) sums, of (n, samples * channels) rows in NumPy or JAX."""
+    squares = rows.astype(np.float32)
+    squares *= squares
+    return squares @ weights
+
+
+def log_energy(sums: Any, channels: int) -> Any:
+    """(windows, channels) energies. Window t takes its first part from row t, its second from row t + 1."""
+    rows = sums.shape[1] // channels
+    windows, power = len(sums) - rows + 1, 10**SILENT_ENERGY
+    for row in range(rows):
+        power = power + sums[row : row + windows, row * channels : (row + 1) * channels]
+    return sums.__array_namespace__().log10(power)
+
+
+def _as_float(samples: np.ndarray) -> np.ndarray:
+    if samples.dtype == np.int16:
+        return samples / np.float32(INT16_SCALE)
+    return samples.astype(np.float32, copy=False)

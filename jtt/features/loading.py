@@ -43,6 +43,7 @@ def load_with_entries(
     """The corpus, and each conversation's files by its name."""
     reader = Reader(settings)
     entries = find_entries(path, reader)
+    reader.read_ahead(path for entry in entries for path in entry.annotations)
     parts = _prepared([entry for entry in entries if is_prepared(entry)], framing, reader)
     framing = parts[0].framing if parts else framing or Framing()
     recordings = [r for entry in entries if not is_prepared(entry) and (r := read_recording(entry, reader))]

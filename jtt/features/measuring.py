@@ -11,6 +11,7 @@ from jtt.corpus.recording import IDENTICAL, UNCLEAR, Recording
 from jtt.errors import JttError
 from jtt.features.energy import SILENT_ENERGY, EnergyMeter
 
+BLOCK_SAMPLES = 2**20
 CLEAR_CORRELATION = 0.3
 CLEAR_CONTRAST = 0.3
 
@@ -64,11 +65,11 @@ def _file_energies(file: Audio, framings: Sequence[Framing], frames: int) -> np.
             energy[index, :, done : done + piece.shape[1]] = piece[:, : frames - done]
         done = min(frames, done + piece.shape[1])
 
-    for block in file.blocks(meters[0].block_samples):
+    for block in file.blocks(BLOCK_SAMPLES):
         take(block)
     if done < frames:
         # The shorter of two parties' files is silent from its end, which its last windows straddle.
-        take(np.zeros((max(m.window_samples + m.step_samples for m in meters), file.channels), file.dtype))
+        take(np.zeros((max(m.window_samples + m.end_of(0) for m in meters), file.channels), file.dtype))
     if not np.isfinite(energy).all():
         raise JttError(f"{file.path}: some samples are not finite numbers.")
     return energy
