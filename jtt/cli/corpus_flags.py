@@ -27,11 +27,9 @@ def define(values: flags.FlagValues) -> None:
 
 def define_reading(values: flags.FlagValues) -> None:
     """--corpus, and a flag for each field of `Reading`."""
-    listed, switch, choice = (
-        partial(kind, flag_values=values)
-        for kind in (flags.DEFINE_list, flags.DEFINE_bool, flags.DEFINE_enum)
-    )
-    flags.DEFINE_string("corpus", None, "A manifest, a folder or one file.", flag_values=values)
+    kinds = (flags.DEFINE_string, flags.DEFINE_list, flags.DEFINE_bool, flags.DEFINE_enum)
+    text, listed, switch, choice = (partial(kind, flag_values=values) for kind in kinds)
+    text("corpus", None, "A manifest, a folder or one file.")
     listed("speakers", [], "The labels of parties a and b, as A,B, in files that hold other tiers too.")
     switch("labels_are_speakers", False, "The same label is the same person in every file.")
     choice(
@@ -43,6 +41,7 @@ def define_reading(values: flags.FlagValues) -> None:
     )
     choice("time_unit", None, TIME_UNITS, "The unit of tables whose header names none.")
     listed("exclude", [], "Patterns, such as *.eaf, of files in a folder to pass over.")
+    text("split_file", None, "A table of `conversation` and `split`. Only its conversations are read.")
     switch("ignore_audio", False, "Take only durations from audio, so that it may be mono.")
     switch("skip_bad", False, "Leave out the conversations that cannot be read, and say so.")
 

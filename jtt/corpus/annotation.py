@@ -40,6 +40,11 @@ class Tier(NamedTuple):
     end_us: int
     end_line: int
 
+    @property
+    def spoken(self) -> bool:
+        """Whether any segment has a length. Point labels and untimed lines make nobody a party."""
+        return bool(np.count_nonzero(self.segments[:, 1] > self.segments[:, 0]))
+
 
 Annotation = dict[str, list[Tier]]
 """A file's tiers by recording. A format that names no recording has the one key ``""``."""

@@ -22,6 +22,7 @@ MISSING_SECONDS = 0.2
 # Recorders that cannot seek back write a size at least this large, for "until the end".
 OPEN_ENDED_BYTES = 0x7FFF0000
 TRAILER_BYTES = 128
+CUT_SHORT = "is cut short"
 
 
 class Audio(NamedTuple):
@@ -45,17 +46,16 @@ class Audio(NamedTuple):
                     count += len(block)
                     yield block
         except soundfile.LibsndfileError as error:
-            raise JttError(
-                f"{self.path}: damaged after {count / self.rate:g} s. {error.error_string}"
-            ) from None
-        if count < self.samples - MISSING_SECONDS * self.rate:
-            raise JttError(
-                f"{self.path}: ends after {count / self.rate:g} of {self.samples / self.rate:g} s."
-            )
+            cause = error.error_string
+            raise JttError(f"{self.path}: damaged after {count / self.rate:g} s. {cause}") from None
+        if (found := count / self.rate) < (promised := self.samples / self.rate) - MISSING_SECONDS:
+            raise JttError(f"{self.path}: ends after {found:g} of {promised:g} s.")
 
 
 def open_audio(path: Path) -> Audio:
     """Read and check a file's header."""
+    if path.exists() and not path.is_file():
+        raise JttError(f"{path}: this is not a file.")
     with path.open("rb") as file:
         head = file.read(1024)
         if head.startswith(b"NIST_1A") and b"shorten" in head:
@@ -83,13 +83,14 @@ def _check_data_size(path: Path, file: BinaryIO) -> tuple[str, ...]:
     while name and name != b"data":
         position += 8 + size + size % 2
         name, size = _chunk(file, position)
-    if not name or size >= OPEN_ENDED_BYTES:
-        return ()
     beyond = end - (position + 8 + size)
+    if not name or (beyond < 0 and size >= OPEN_ENDED_BYTES):
+        return ()
     if beyond < 0:
-        return (f"{path.name} is cut short: it lacks {-beyond:,} of the {size:,} bytes in its header",)
+        return (f"{path.name} {CUT_SHORT}: it lacks {-beyond:,} of the {size:,} bytes in its header",)
     following = [_chunk(file, end - beyond + padding) for padding in (0, size % 2)]
-    if beyond > TRAILER_BYTES and not any(n[:3] == b"ID3" or (n and 0 < s < beyond) for n, s in following):
+    metadata = any(tag[:3] == b"ID3" or (tag and 0 < length < beyond) for tag, length in following)
+    if beyond > TRAILER_BYTES and not metadata:
         command = f"sox --ignore-length {_quoted(path)} {_quoted(path.with_stem(path.stem + '-whole'))}"
         raise JttError(
             f"{path}: its header counts {size:,} bytes of samples, but {size + beyond:,} follow. "

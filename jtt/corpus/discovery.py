@@ -1,5 +1,6 @@
 """From a manifest, a folder or one file to a list of conversations and their files."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from jtt.corpus.reading import Reader
 from jtt.errors import JttError
 
 MANIFEST = "manifest.csv"
+HIDDEN = (".", "__MACOSX", "~$")
 _DOCUMENTATION = re.compile(r"(aa)?readme|licen[sc]e|copying|changelog|sw-ms98-dict", re.IGNORECASE)
 
 
@@ -56,8 +58,11 @@ def find_entries(path: Path, reader: Reader) -> list[Entry]:
 
 
 def _in_folder(folder: Path, reader: Reader) -> list[Entry]:
-    files = sorted(_walk(folder, folder, reader.settings.exclude))
-    top = [path for path in files if path.parent == folder]
+    files = list(_walk(folder, "", reader.settings.exclude))
+    if split_file := reader.settings.split_file:
+        files = [path for path in files if path.name != Path(split_file).name]
+    depth = len(folder.parts) + 1
+    top = [path for path in files if len(path.parts) == depth]
     manifests = [folder / MANIFEST] if folder / MANIFEST in top else list(filter(_is_readable_manifest, top))
     if len(manifests) > 1:
         listed = ", ".join(path.name for path in manifests)
@@ -75,25 +80,23 @@ def _in_folder(folder: Path, reader: Reader) -> list[Entry]:
     texts = _annotations_among(texts, reader)
     sounds = [path for path in files if path.suffix.lower() in audio.SUFFIXES]
     names = names_of(texts + sounds, folder)
-    annotations = _paired(
-        [source for p in texts for source in _annotation_sources(p, names[p], reader)], set()
-    )
+    written = [source for path in texts for source in _annotation_sources(path, names[path], reader)]
+    annotations = _paired(written, set())
     taken = {name.casefold() for source in annotations for name in (source.name, source.recording) if name}
     return _joined(annotations, _paired([_audio_source(path, names[path]) for path in sounds], taken), reader)
 
 
-def _walk(root: Path, folder: Path, exclude: tuple[str, ...]) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if path.name.startswith((".", "__MACOSX", "~$")) or any(
-            fnmatch(name, pattern)
-            for pattern in exclude
-            for name in (path.name, path.relative_to(root).as_posix())
-        ):
+def _walk(folder: Path, prefix: str, exclude: tuple[str, ...]) -> Iterator[Path]:
+    """The files under a folder, by name. `prefix` is its path within the corpus."""
+    for item in sorted(os.scandir(folder), key=lambda item: item.name):
+        excluded = any(fnmatch(name, glob) for glob in exclude for name in (item.name, prefix + item.name))
+        if excluded or item.name.startswith(HIDDEN):
             continue
-        if not path.is_dir():
+        path = folder / item.name
+        if not item.is_dir():
             yield path
-        elif not (path.is_symlink() and any(path.samefile(above) for above in path.parents)):
-            yield from _walk(root, path, exclude)
+        elif not (item.is_symlink() and any(path.samefile(above) for above in path.absolute().parents)):
+            yield from _walk(path, f"{prefix}{item.name}/", exclude)
 
 
 def _is_readable_manifest(path: Path) -> bool:
@@ -130,10 +133,9 @@ def _annotation_sources(path: Path, name: str, reader: Reader) -> list[_Source]:
     if len(annotation) > 1:
         return [_Source(recording, (path,), whole=True, recording=recording) for recording in annotation]
     recording, tiers = next(iter(annotation.items()), ("", []))
-    single = sum(len(tier.segments) > 0 for tier in tiers) == 1
-    return [
-        _Source(name, (path,), holds_both(path, tiers, reader.settings.speakers), single, recording or None)
-    ]
+    single = sum(tier.spoken for tier in tiers) == 1
+    whole = holds_both(path, tiers, reader.settings.speakers)
+    return [_Source(name, (path,), whole, single, recording or None)]
 
 
 def _audio_source(path: Path, name: str) -> _Source:
@@ -145,7 +147,7 @@ def _audio_source(path: Path, name: str) -> _Source:
 
 
 def _paired(sources: list[_Source], taken: set[str]) -> list[_Source]:
-    """Join two sides whose names differ in a suffix, unless they are `taken` by conversations of their own."""
+    """Join two sides whose names differ in a suffix, unless those names are `taken` by conversations."""
     groups = defaultdict(list)
     result = []
     for source in sources:
@@ -195,8 +197,8 @@ def _entry(written: list[_Source], recorded: list[_Source], annotated: bool) -> 
             )
     if annotated and not written:
         raise JttError(
-            f"{recorded[0].paths[0]}: no annotation in the folder has this name. Rename it, leave it out with "
-            "--exclude=PATTERN, or give its annotation, or none, in a manifest."
+            f"{recorded[0].paths[0]}: no annotation in the folder has this name. Rename it, leave it out "
+            "with --exclude=PATTERN, or give its annotation, or none, in a manifest."
         )
     annotations, sounds = (found[0].paths if found else () for found in (written, recorded))
     first = (written + recorded)[0]

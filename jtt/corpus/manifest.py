@@ -3,8 +3,9 @@
 import difflib
 import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from jtt.corpus.conversation import SETS, Speakers
@@ -73,10 +74,33 @@ def read_manifest(path: Path, reader: Reader) -> list[Entry]:
     return list(entries.values())
 
 
+def with_split_file(entries: list[Entry], path: Path, reader: Reader) -> list[Entry]:
+    """The entries that a table of `conversation` and `split` lists, each in its set."""
+    table = find_table(path, read_text(path), {"conversation", "split"}.issubset)
+    if table is None:
+        raise JttError(f"{path}: --split_file needs a header with the columns `conversation` and `split`.")
+    known = {entry.name.casefold() for entry in entries}
+    sets: dict[str, str] = {}
+    for line, cells in table.rows:
+        row = dict(zip(table.header, map(_unprotected, cells), strict=False))
+        name = row["conversation"]
+        try:
+            if name.casefold() in sets:
+                raise JttError(f"the conversation {name!r} is repeated.")
+            if name.casefold() not in known:
+                raise JttError(f"the corpus has no conversation {name!r}.")
+            sets[name.casefold()] = _set_name(row["split"])
+        except JttError as error:
+            reader.problems.append(f"{path}, line {line}: {error}")
+    if left := len(entries) - len(sets):
+        reader.notes.append(f"{left:,} of {len(entries):,} conversations are not in {path.name}: left out.")
+    return [replace(entry, split=sets[key]) for entry in entries if (key := entry.name.casefold()) in sets]
+
+
 def write_manifest(path: Path, entries: Iterable[Entry]) -> None:
     """Write the columns that are in use, with paths relative to the manifest."""
-    folder = path.resolve().parent
-    rows = [dict(zip(COLUMNS, _cells(entry, folder), strict=True)) for entry in entries]
+    relative = cache(lambda folder: Path(os.path.relpath(folder.resolve(), path.resolve().parent)))
+    rows = [dict(zip(COLUMNS, _cells(entry, relative), strict=True)) for entry in entries]
     used = [key for key in COLUMNS if any(row[key] for row in rows)]
     write_csv(path, ({key: _protected(row[key] or "") for key in used} for row in rows))
 
@@ -88,9 +112,7 @@ def _column(name: str) -> str:
 
 def _table(path: Path) -> Table | None:
     """The table under a manifest's header. A table of segments may have an `annotation` column too."""
-    table = find_table(
-        path, read_text(path), lambda header: segment_table.is_header(header) or _is_header(header)
-    )
+    table = find_table(path, read_text(path), lambda row: segment_table.is_header(row) or _is_header(row))
     return table if table and not segment_table.is_header(table.header) else None
 
 
@@ -100,29 +122,32 @@ def _is_header(header: list[str]) -> bool:
 
 
 def _entry(folder: Path, row: dict[str, str], origin: str) -> Entry:
-    cell = {key: value[1:] if _ESCAPED.match(value) else value for key, value in row.items() if value}.get
-    annotations, audio = (
-        _files(folder, kind, cell(kind), cell(f"{kind}_b")) for kind in ("annotation", "audio")
-    )
+    cell = {key: _unprotected(value) for key, value in row.items() if value}.get
+    annotations = _files(folder, "annotation", cell("annotation"), cell("annotation_b"))
+    audio = _files(folder, "audio", cell("audio"), cell("audio_b"))
     if not annotations + audio:
         raise JttError("the row names neither an annotation nor audio.")
     if len(audio) == 2 and audio[0] == audio[1]:
         raise JttError("audio and audio_b are the same file. Leave audio_b empty for a stereo file.")
-    if split := cell("split"):
-        split = SET_ALIASES.get(split.lower(), split.lower())
-        check_choice("split", split, SETS)
+    split = cell("split")
     return Entry(
         cell("conversation") or cell("recording") or (audio + annotations)[0].stem,
         annotations,
         audio,
         (cell("speaker_a"), cell("speaker_b")),
         (cell("tier_a"), cell("tier_b")),
-        split,
+        _set_name(split) if split else None,
         cell("group"),
         cell("recording"),
         cell("simulated", "no").lower() not in ("no", "false", "0"),
         origin,
     )
+
+
+def _set_name(cell: str) -> str:
+    name = SET_ALIASES.get(cell.lower(), cell.lower())
+    check_choice("split", name, SETS)
+    return name
 
 
 def _files(folder: Path, column: str, first: str | None, second: str | None) -> tuple[Path, ...]:
@@ -135,17 +160,19 @@ def _files(folder: Path, column: str, first: str | None, second: str | None) -> 
     return tuple(folder / name for name in names)
 
 
-def _cells(entry: Entry, folder: Path) -> list[str | None]:
+def _cells(entry: Entry, relative: Callable[[Path], Path]) -> list[str | None]:
     def pair(paths: tuple[Path, ...]) -> list[str | None]:
-        names = [
-            Path(os.path.relpath(path.parent.resolve() / path.name, folder)).as_posix() for path in paths
-        ]
+        names = [(relative(path.parent) / path.name).as_posix() for path in paths]
         return [*names, None, None][:2]
 
     files = pair(entry.annotations) + pair(entry.audio)
     recording = entry.recording if entry.recording != entry.name else None
     simulated = "yes" if entry.simulated else None
     return [entry.name, *files, *entry.speakers, *entry.tiers, entry.split, entry.group, recording, simulated]
+
+
+def _unprotected(value: str) -> str:
+    return value[1:] if _ESCAPED.match(value) else value
 
 
 def _protected(value: str) -> str:

@@ -29,12 +29,10 @@ def names_of(paths: Iterable[Path], folder: Path) -> dict[Path, str]:
     It is the stem without words for a kind of file: `x` for `audio/x.wav` and for `x_labels.txt`. Folders
     join the name where stems alone are ambiguous, as in `call1/agent.wav`.
     """
-    parts = {}
+    parts, depth = {}, len(folder.parts)
     folders = defaultdict(set)
     for path in paths:
-        *parents, stem = (
-            _KIND.sub("", part.strip()) for part in path.relative_to(folder).with_suffix("").parts
-        )
+        *parents, stem = (_KIND.sub("", part.strip()) for part in (*path.parts[depth:-1], path.stem))
         parents = list(filter(None, parents))
         if parents and parents[-1].casefold() in _SIDE_WORDS:
             stem = f"{stem}_{parents.pop()}"
@@ -43,12 +41,13 @@ def names_of(paths: Iterable[Path], folder: Path) -> dict[Path, str]:
         parts[path] = parents, stem
         folders[stem.casefold(), path.suffix.lower()].add(tuple(parents))
     ambiguous = {stem for (stem, _), found in folders.items() if len(found) > 1} | _SIDE_WORDS | {""}
-    return {
-        path: "_".join(filter(None, [*(parents or [folder.resolve().name]), stem]))
-        if stem.casefold() in ambiguous
-        else stem
-        for path, (parents, stem) in parts.items()
-    }
+
+    def name(parents: list[str], stem: str) -> str:
+        if stem.casefold() not in ambiguous:
+            return stem
+        return "_".join(filter(None, [*(parents or [folder.resolve().name]), stem]))
+
+    return {path: name(*found) for path, found in parts.items()}
 
 
 def split_side(name: str) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jtt.corpus.annotation import Tier
 from jtt.corpus.conversation import Speakers
-from jtt.corpus.formats import POSITIONAL_SUFFIXES, TIERED_SUFFIXES
+from jtt.corpus.formats import POSITIONAL_SUFFIXES, TABLE_SUFFIXES, TIERED_SUFFIXES
 from jtt.corpus.segments import merge, overlap_us, total_us
 from jtt.errors import JttError
 
@@ -53,6 +53,8 @@ def one_party(path: Path, tiers: list[Tier], wanted: str | None, required: bool)
     """The party of a file that holds one. A `wanted` label that is not `required` may be absent."""
     if named := [tier for tier in tiers if tier.label == wanted]:
         return named[0]
+    if len(tiers) == 1 and not tiers[0].label:
+        return tiers[0]
     spoken = _spoken(tiers)
     if required and any(tier.label for tier in spoken):
         raise JttError(f"{path}: no tier {wanted!r}; {_found(tiers)}.")
@@ -63,8 +65,8 @@ def one_party(path: Path, tiers: list[Tier], wanted: str | None, required: bool)
     ):
         return spoken[0]
     segments = np.concatenate([tier.segments for tier in spoken])
-    if path.suffix.lower() == ".txt" and len(spoken) > len(segments) / 2:
-        # Labels that hardly repeat are what was said, not who said it.
+    if path.suffix.lower() in TABLE_SUFFIXES and len(spoken) > min(LABELS_SHOWN, len(segments) / 2):
+        # Labels that are many, or hardly repeat, are what was said and not who said it.
         return max(tiers, key=lambda tier: tier.end_us)._replace(label="", segments=segments)
     raise JttError(f"{path}: this file is for one party, but {_found(tiers)}. {_HOW_TO_NAME}")
 
@@ -73,6 +75,8 @@ def holds_both(path: Path, tiers: list[Tier], wanted: tuple[str, ...]) -> bool:
     """Whether a file is a whole conversation, as opposed to one party's side."""
     if wanted:
         return set(wanted) <= {tier.label for tier in tiers}
+    if len(tiers) < 2:
+        return False
     try:
         both_parties(path, tiers, (None, None))
     except JttError:
@@ -98,7 +102,7 @@ def _named(path: Path, tiers: list[Tier], wanted: Speakers) -> tuple[Tier, Tier]
 
 
 def _spoken(tiers: list[Tier]) -> list[Tier]:
-    return [tier for tier in tiers if len(tier.segments)]
+    return [tier for tier in tiers if tier.spoken]
 
 
 def _silent(label: str) -> Tier:

@@ -60,13 +60,14 @@ def anneal(pairs: np.ndarray, shares: Sequence[float], rng: np.random.Generator)
             links[one][place[other]] += 1
 
     def value(counts: list[int]) -> float:
-        total = sum(counts)
-        strays = (
-            abs(count - share * total) - SLACK * total for count, share in zip(counts, shares, strict=True)
-        )
-        return total - sum(stray for stray in strays if stray > 0)
+        result: float = (total := sum(counts))
+        for index, count in enumerate(counts):
+            if (stray := abs(count - shares[index] * total) - SLACK * total) > 0:
+                result -= stray
+        return result
 
     current = value(kept)
+    penalty = sum(kept) - current
     best, best_place = -math.inf, place.copy()
     for temperature in np.geomspace(HOT, COLD, max(1, min(SWEEPS, MAX_MOVES // speakers))):
         shifts = rng.integers(1, sets, speakers).tolist()
@@ -74,11 +75,14 @@ def anneal(pairs: np.ndarray, shares: Sequence[float], rng: np.random.Generator)
         for speaker, shift, loss in zip(range(speakers), shifts, tolerated, strict=True):
             old = place[speaker]
             new = (old + shift) % sets
+            # Most moves lose more rows than any change of the penalty could make up for.
+            if links[speaker][old] - links[speaker][new] > loss + penalty:
+                continue
             trial = kept.copy()
             trial[old] -= links[speaker][old] + alone[speaker]
             trial[new] += links[speaker][new] + alone[speaker]
             if (proposed := value(trial)) >= current - loss:
-                place[speaker], kept, current = new, trial, proposed
+                place[speaker], kept, current, penalty = new, trial, proposed, sum(trial) - proposed
                 for partner in partners[speaker]:
                     links[partner][old] -= 1
                     links[partner][new] += 1

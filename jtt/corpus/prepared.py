@@ -27,6 +27,7 @@ SUFFIX = ".npz"
 ABOUT, SEGMENTS = "jtt_about", "jtt_segments"
 OF_CORPUS = ("simulated", "detected", "notes")
 OF_CONVERSATION = ("speakers", "split", "group", "labels", "repairs")
+_DAMAGE = (ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 class Prepared(NamedTuple):
@@ -73,15 +74,7 @@ def read_prepared(entry: Entry, framing: Framing | None) -> Prepared:
         return _prepared(entry, _arrays(path), framing)
     except JttError as error:
         raise JttError(f"{path}: {error}") from None
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except _DAMAGE as error:
         raise JttError(f"{path}: not a readable .npz file of numbers ({error}).") from None
 
 
@@ -111,7 +104,10 @@ def _prepared(entry: Entry, arrays: dict[str, np.ndarray], framing: Framing | No
             f"it was prepared with --frame_ms={stored.frame_ms:g} --window_ms={stored.window_ms:g}. "
             "Use those, or prepare the corpus again."
         )
-    activity, segments = arrays.pop("activity"), arrays.pop(SEGMENTS, None)
+    activity, both = arrays.pop("activity"), arrays.pop(SEGMENTS, None)
+    if not activity.size:
+        raise JttError("its `activity` has no frames.")
+    segments = _segments(both, about["segments_a"], activity, stored) if about and both is not None else None
     speakers = about.get("speakers", (None, None))
     first, second = about.get("labels", "ab")
     conversation = Conversation(
@@ -122,9 +118,7 @@ def _prepared(entry: Entry, arrays: dict[str, np.ndarray], framing: Framing | No
         (entry.speakers[0] or speakers[0], entry.speakers[1] or speakers[1]),
         entry.split or about.get("split"),
         entry.group or about.get("group"),
-        _segments(segments, about["segments_a"], activity, stored)
-        if about and segments is not None
-        else None,
+        segments,
         (first, second),
         tuple(about.get("repairs", ())),
     )

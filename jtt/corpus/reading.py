@@ -25,6 +25,7 @@ class Reading:
             matches them, and `keep` never does.
         time_unit: `s` or `ms`, for tables whose header names no unit.
         exclude: Patterns such as `*.eaf` or `old/*`, of files in a folder to pass over.
+        split_file: A table with the columns `conversation` and `split`. Only its conversations are read.
         ignore_audio: Take only durations from audio, so that it may be mono.
         skip_bad: Leave out the conversations that cannot be read, and say so, instead of failing.
     """
@@ -34,6 +35,7 @@ class Reading:
     channels: str = "check"
     time_unit: str | None = None
     exclude: tuple[str, ...] = ()
+    split_file: str | Path | None = None
     ignore_audio: bool = False
     skip_bad: bool = False
 
@@ -41,9 +43,8 @@ class Reading:
         check_choice("channels", self.channels, CHANNEL_RULES)
         if self.time_unit is not None:
             check_choice("time_unit", self.time_unit, TIME_UNITS)
-        if self.speakers and (
-            isinstance(self.speakers, str) or not len(self.speakers) == len({*self.speakers}) == 2
-        ):
+        pair = not isinstance(self.speakers, str) and len(self.speakers) == len({*self.speakers}) == 2
+        if self.speakers and not pair:
             raise JttError(f"--speakers takes two different labels, not {self.speakers!r}.")
         if isinstance(self.exclude, str):
             vars(self).update(exclude=(self.exclude,))

@@ -19,6 +19,8 @@ from jtt.errors import JttError
 SWAPPED = "swapped the parties, to match the audio's channels"
 UNCLEAR = "neither order of the audio's channels clearly fits the annotation"
 IDENTICAL = "both channels are the same, so this is mono audio"
+MIXED = "the audio is one mono mix, so it gives only the duration"
+SILENT = "never speaks"
 OVERRUN_US = MICROSECONDS
 """How far an annotation may run past its audio before it is taken to belong to another file."""
 
@@ -68,13 +70,13 @@ def read_recording(entry: Entry, reader: Reader) -> Recording | None:
 
 
 def _tiers(entry: Entry, path: Path, annotation: Annotation) -> list[Tier]:
-    if len(annotation) <= 1:
+    if not any(annotation) or (len(annotation) == 1 and not entry.recording):
         return next(iter(annotation.values()), [])
     for name in (entry.recording, entry.name, *(audio.stem for audio in entry.audio)):
         if name in annotation:
             return annotation[name]
     raise JttError(
-        f"{path}: none of its {len(annotation)} recordings, such as {next(iter(annotation))!r}, is "
+        f"{path}: none of its recordings, such as {next(iter(annotation))!r}, is "
         f"{entry.recording or entry.name!r}. Name one in the manifest's recording column."
     )
 
@@ -83,7 +85,11 @@ def _assemble(
     entry: Entry, audio: tuple[Audio, ...], annotations: list[list[Tier]], settings: Reading
 ) -> Recording:
     repairs = [repair for file in audio for repair in file.repairs]
-    if audio and not (settings.ignore_audio and annotations):
+    # A diariser's folder holds the mono mix that it heard. In a manifest, mono audio is a mistake.
+    mixed = bool(annotations) and not entry.origin and [file.channels for file in audio] == [1]
+    if mixed:
+        repairs.append(MIXED)
+    elif audio and not (settings.ignore_audio and annotations):
         repairs += _check_channels(audio, bool(annotations))
     ends = [file.duration_us for file in audio] or [tier.end_us for tiers in annotations for tier in tiers]
     duration_us = max(ends, default=0)
@@ -107,7 +113,9 @@ def _assemble(
     if settings.labels_are_speakers:
         speakers = (speakers[0] or first.label or None, speakers[1] or second.label or None)
     pair = (segments[0], segments[1])
-    return Recording(entry, audio, duration_us, pair, speakers, labels, ordered, tuple(repairs))
+    return Recording(
+        entry, () if mixed else audio, duration_us, pair, speakers, labels, ordered, tuple(repairs)
+    )
 
 
 def _check_channels(audio: tuple[Audio, ...], annotated: bool) -> list[str]:
@@ -133,9 +141,8 @@ def _parties(entry: Entry, annotations: list[list[Tier]], settings: Reading) -> 
     wanted = (named[0] or entry.speakers[0], named[1] or entry.speakers[1])
     if len(annotations) == 1:
         path = entry.annotations[0]
-        return both_parties(
-            path, annotations[0], named if path.suffix.lower() in POSITIONAL_SUFFIXES else wanted
-        )
+        positional = path.suffix.lower() in POSITIONAL_SUFFIXES
+        return both_parties(path, annotations[0], named if positional else wanted)
     first, second = (
         one_party(entry.annotations[party], annotations[party], wanted[party], bool(named[party]))
         for party in (0, 1)
@@ -156,7 +163,7 @@ def _tidy(segments: np.ndarray, duration_us: int) -> tuple[np.ndarray, list[str]
     if doubled_us := lengths.sum() - (merged_us := total_us(segments)):
         changes.append(f"merged segments that overlap by {doubled_us / MICROSECONDS:g} s")
     if not len(segments):
-        changes.append("never speaks")
+        changes.append(SILENT)
     elif segments[0, 0] < 0 or segments[-1, 1] > duration_us:
         segments = clip(segments, duration_us)
         changes.append(f"clipped {(merged_us - total_us(segments)) / MICROSECONDS:g} s outside the recording")

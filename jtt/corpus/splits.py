@@ -153,7 +153,8 @@ def _unknown_speakers(corpus: Corpus) -> list[str]:
     if unknown := sum(None in c.speakers for c in corpus):
         return [
             f"Speakers are unknown in {unknown:,} of {len(corpus):,} conversations, so the sets may not be "
-            "speaker-disjoint. Name them in a manifest's speaker_a and speaker_b columns."
+            "speaker-disjoint. Name them in a manifest's speaker_a and speaker_b columns, or give "
+            "--labels_are_speakers if the annotations' labels are people."
         ]
     return []
 

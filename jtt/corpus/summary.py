@@ -53,6 +53,13 @@ def _summary(conversation: Conversation, framing: Framing) -> Summary:
 def _silences(segments: Segments) -> tuple[np.ndarray, np.ndarray]:
     anyone = merge(np.concatenate(segments))
     begins, ends = anyone[:-1, 1], anyone[1:, 0]
-    resumed = np.any([np.isin(begins, own[:, 1]) & np.isin(ends, own[:, 0]) for own in segments], axis=0)
+    resumed = np.zeros(len(begins), bool)
+    for own in filter(len, segments):
+        resumed |= _among(begins, own[:, 1]) & _among(ends, own[:, 0])
     seconds = (ends - begins) / MICROSECONDS
     return seconds[resumed], seconds[~resumed]
+
+
+def _among(times: np.ndarray, ascending: np.ndarray) -> np.ndarray:
+    """`np.isin`, without its sort."""
+    return ascending.take(ascending.searchsorted(times), mode="clip") == times

@@ -8,7 +8,7 @@ import charset_normalizer
 from jtt.corpus.limits import MAX_TEXT_BYTES
 from jtt.errors import JttError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, most: int = MAX_TEXT_BYTES) -> bytes:
@@ -23,8 +23,11 @@ def read_bytes(path: Path, most: int = MAX_TEXT_BYTES) -> bytes:
 
 def read_text(path: Path) -> str:
     """A file's text, with every kind of line end as `\\n`."""
-    # Transcripts are full of symbols, which the default threshold takes for a wrong decoding.
-    match = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=100).best()
+    # Transcripts are full of symbols, which mislead the library's ranking: the order of ENCODINGS decides.
+    matches = charset_normalizer.from_bytes(
+        read_bytes(path), steps=1, threshold=100, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise JttError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
 from jtt.corpus.framing import Framing
 from jtt.features.energy import EnergyMeter, EnergyState
@@ -91,7 +90,7 @@ def decide(state: DetectorState, energy: np.ndarray, framing: Framing) -> tuple[
     level = 10 * energy.astype(float)
     decay = PEAK_DECAY_PER_SECOND * framing.step_seconds * np.arange(1, frames + 1)
     recent, memory = np.concatenate([state.recent, level], axis=1), state.recent.shape[1]
-    floor = minimum_filter1d(recent, memory, origin=(memory - 1) // 2)[:, memory:]
+    floor = _sliding_minimum(recent[:, 1:], memory)
     peak = _decaying_maximum(state.peak, level, decay)
     near_peak = np.maximum(np.maximum(peak - BELOW_OWN_PEAK, peak[::-1] - BELOW_OTHER_PEAK), QUIETEST_SPEECH)
     loud = level > np.maximum(floor + ABOVE_FLOOR_TO_START, near_peak)
@@ -105,6 +104,16 @@ def decide(state: DetectorState, energy: np.ndarray, framing: Framing) -> tuple[
 
     speaking = _latch(state.speaking, loud & (lead > LEAD_TO_START), audible & (lead > LEAD_TO_GO_ON))
     return DetectorState(recent[:, frames:], peak[:, -1:], best[:, -1:], speaking[:, -1:]), speaking
+
+
+def _sliding_minimum(values: np.ndarray, width: int) -> np.ndarray:
+    """The minimum of every run of `width` frames, from runs that double in length."""
+    if values.shape[1] == width:
+        return values.min(axis=1, keepdims=True)
+    covered = 1
+    while shift := min(covered, width - covered):
+        values, covered = np.minimum(values[:, shift:], values[:, :-shift]), covered + shift
+    return values
 
 
 def _decaying_maximum(before: np.ndarray, values: np.ndarray, decay: np.ndarray) -> np.ndarray:

@@ -25,7 +25,9 @@ def framed_energy(samples: ArrayLike, rate: int, framing: Framing | None = None)
     """
     audio, meter = jnp.asarray(samples), EnergyMeter(rate, framing or Framing())
     if audio.ndim != 2 or not (audio.dtype == jnp.int16 or jnp.issubdtype(audio.dtype, jnp.floating)):
-        raise JttError(f"Audio is (samples, channels) of int16 or floats, not {audio.shape} of {audio.dtype}.")
+        raise JttError(
+            f"Audio is (samples, channels) of int16 or floats, not {audio.shape} of {audio.dtype}."
+        )
     window, channels = meter.window_samples, audio.shape[1]
     padded = jnp.pad(audio, ((window, 0), (0, 0)))
     weights = hann_weights(window, 1, channels, audio.dtype)

@@ -6,16 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from jtt.corpus.audio import CUT_SHORT
 from jtt.corpus.conversation import Conversation, Corpus, activity_of
 from jtt.corpus.discovery import find_entries
 from jtt.corpus.framing import MICROSECONDS, Framing
-from jtt.corpus.limits import MAX_FRAMES
-from jtt.corpus.manifest import Entry
+from jtt.corpus.limits import MAX_CORPUS_FRAMES, MAX_FRAMES
+from jtt.corpus.manifest import Entry, with_split_file
 from jtt.corpus.prepared import is_prepared, read_prepared
 from jtt.corpus.reading import Reader, Reading
-from jtt.corpus.recording import IDENTICAL, SWAPPED, UNCLEAR, Recording, read_recording
+from jtt.corpus.recording import IDENTICAL, MIXED, SILENT, SWAPPED, UNCLEAR, Recording, read_recording
 from jtt.corpus.splits import with_sharing_note
 from jtt.errors import JttError
+from jtt.features.measuring import measure
 
 MAX_THREADS = 16
 
@@ -43,6 +45,8 @@ def load_with_entries(
     """The corpus, and each conversation's files by its name."""
     reader = Reader(settings)
     entries = find_entries(path, reader)
+    if settings.split_file:
+        entries = with_split_file(entries, Path(settings.split_file), reader)
     reader.read_ahead(path for entry in entries for path in entry.annotations)
     parts = _prepared([entry for entry in entries if is_prepared(entry)], framing, reader)
     framing = parts[0].framing if parts else framing or Framing()
@@ -74,6 +78,8 @@ def _prepared(entries: list[Entry], framing: Framing | None, reader: Reader) -> 
 
 
 def _framed(recordings: list[Recording], framing: Framing, audio: bool, reader: Reader) -> Corpus:
+    if (total := sum(framing.frames_in(r.duration_us) for r in recordings)) > MAX_CORPUS_FRAMES:
+        raise JttError(f"The corpus would have {total:,} frames, past the limit of {MAX_CORPUS_FRAMES:,}.")
     settings = reader.settings
     audio = audio and not settings.ignore_audio
 
@@ -108,8 +114,6 @@ def _conversation(recording: Recording, framing: Framing, channels: str | None, 
         )
     features = {}
     if channels:
-        from jtt.features.measuring import measure  # JAX loads only if there is audio to decode.
-
         recording, energy = measure(recording, framing, channels)
         features = {"energy": energy} if audio else {}
     assert recording.segments
@@ -127,14 +131,19 @@ def _conversation(recording: Recording, framing: Framing, channels: str | None, 
 
 
 def _notes(read: list[tuple[Recording, Conversation]]) -> tuple[str, ...]:
-    counts = Counter(repair for _, conversation in read for repair in conversation.repairs)
-    silent = sum(not recording.audio for recording, _ in read)
+    def having(repair: str) -> int:
+        return sum(repair in "".join(conversation.repairs) for _, conversation in read)
+
+    silent = sum(not recording.entry.audio for recording, _ in read)
     files = Counter(recording.entry.audio for recording, _ in read if recording.audio)
     counted = {
         "Speech was detected from the audio, not annotated,": sum(r.segments is None for r, _ in read),
-        "The parties were swapped to match the audio's channels": counts[SWAPPED],
-        "Neither order of the audio's channels clearly fits the annotation": counts[UNCLEAR],
-        "Both channels are the same mono audio, so energy mixes the parties,": counts[IDENTICAL],
+        "The parties were swapped to match the audio's channels": having(SWAPPED),
+        "Neither order of the audio's channels clearly fits the annotation": having(UNCLEAR),
+        "Both channels are the same mono audio, so energy mixes the parties,": having(IDENTICAL),
+        "The audio is one mono mix, which gives no party's energy,": having(MIXED),
+        "An audio file is shorter than its header says": having(CUT_SHORT),
+        "A party never speaks": having(SILENT),
         "No audio was found": silent if silent < len(read) else 0,
         "The audio of another conversation is used again": files.total() - len(files),
     }

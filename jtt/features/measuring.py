@@ -9,6 +9,7 @@ from jtt.corpus.conversation import activity_of
 from jtt.corpus.framing import Framing
 from jtt.corpus.recording import IDENTICAL, UNCLEAR, Recording
 from jtt.errors import JttError
+from jtt.features import detector
 from jtt.features.energy import SILENT_ENERGY, EnergyMeter
 
 BLOCK_SAMPLES = 2**20
@@ -38,8 +39,6 @@ def measure(recording: Recording, framing: Framing, channels: str) -> tuple[Reco
 
 
 def _detected(recording: Recording, framing: Framing) -> tuple[Recording, np.ndarray]:
-    from jtt.features import detector  # Only here is SciPy's import time worth paying.
-
     energy, levels = _energies(recording, [framing, detector.detector_framing(framing)])
     if _identical(energy):
         raise JttError(f"{recording.audio[0].path}: {IDENTICAL}. Detecting speech takes a channel per party.")
@@ -53,6 +52,7 @@ def _energies(recording: Recording, framings: Sequence[Framing]) -> np.ndarray:
     return np.concatenate([_file_energies(file, framings, frames) for file in recording.audio], axis=1)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _file_energies(file: Audio, framings: Sequence[Framing], frames: int) -> np.ndarray:
     energy = np.full((len(framings), file.channels, frames), SILENT_ENERGY, np.float32)
     meters = [EnergyMeter(file.rate, framing) for framing in framings]

@@ -22,12 +22,16 @@ def write_split(
     by: str = "speaker",
     **reading: Any,
 ) -> Corpus:
-    """Split the corpus at `path` as `split_corpus` does, and write its manifest to the new file `out`."""
+    """Split the corpus at `path` as `split_corpus` does, and write its manifest to the new file `out`.
+
+    Given a `split_file`, the manifest has that file's sets.
+    """
     out, settings = Path(out), Reading(**reading)
     if out.exists() or out.suffix.lower() != ".csv":
         raise JttError(f"{out}: --out must be a .csv file that does not exist yet. Nothing was changed.")
     corpus, entries = load_with_entries(Path(path), None, False, settings)
-    corpus = split_corpus(corpus, seed, proportions=proportions, by=by)
+    if not settings.split_file:
+        corpus = split_corpus(corpus, seed, proportions=proportions, by=by)
     rows = []
     for conversation in corpus:
         entry = replace(entries[conversation.name], split=conversation.split)

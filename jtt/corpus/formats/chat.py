@@ -9,9 +9,11 @@ from jtt.corpus.text import read_text
 from jtt.errors import JttError
 
 BULLET = "\x15"
+WRAPPED_CHARACTERS = 1000
+_PAUSE_LINE = re.compile(r"\s*\([\d.:]+\)")
 _MILLISECONDS = re.compile(r'(?:%\w+:"[^"]*"_)?([0-9]+)_([0-9]+)-?')
 # Pauses such as (.) and (0.3), events such as &=laughs, codes in brackets, and 0 for "says nothing".
-_NOT_WORDS = re.compile(r"\([\d.:]+\)|&=\S+|\[[^\[\]]*\]|(?<!\S)0(?!\w)")
+_NOT_WORDS = re.compile(r"\([\d.:]+\)|&=\S+|\[[^\[\]]*+\]|(?<!\S)0(?!\w)")
 
 
 def read(path: Path) -> Annotation:
@@ -20,8 +22,11 @@ def read(path: Path) -> Annotation:
 
 def _spans(path: Path) -> Iterator[Span]:
     for speaker, lines in _utterances(path):
+        wrapped = ""
         for line, text in lines:
-            pieces = text.split(BULLET)
+            # An utterance wraps anywhere, but a line that starts with a pause may time that pause alone.
+            pieces = (text if _PAUSE_LINE.match(text) else f"{wrapped} {text}").split(BULLET)
+            wrapped = pieces[-1][-WRAPPED_CHARACTERS:]
             for words, bullet in zip(pieces[::2], pieces[1::2], strict=False):
                 if not (times := _MILLISECONDS.fullmatch(bullet)):
                     raise JttError(f"{path}, line {line}: {bullet[:40]!r} is not a time bullet.")

@@ -18,10 +18,11 @@ def read(path: Path) -> Annotation:
 
 def _spans(path: Path, elements: list[Element]) -> Iterator[Span]:
     seconds: dict[str | None, float] = {}
-    tier = None
+    tier, origin_ms = None, _audio_origin_ms(path, elements)
     for (line, tag, attributes, _), following in zip(elements, [*elements[1:], elements[0]], strict=True):
         if tag == "TIME_SLOT" and "TIME_VALUE" in attributes:
-            seconds[attributes.get("TIME_SLOT_ID")] = number(path, line, attributes["TIME_VALUE"]) / 1000
+            milliseconds = origin_ms + number(path, line, attributes["TIME_VALUE"])
+            seconds[attributes.get("TIME_SLOT_ID")] = milliseconds / 1000
         elif tag == "TIER":
             tier = None if attributes.get("PARENT_REF") else attributes.get("TIER_ID", "")
             if tier is not None:
@@ -33,3 +34,11 @@ def _spans(path: Path, elements: list[Element]) -> Iterator[Span]:
             # An end without a time is shared with the next annotation, which then covers both.
             end = seconds.setdefault(attributes.get("TIME_SLOT_REF2"), start) if end is None else end
             yield Span(line, tier, start, end, is_speech("".join(following.text)))
+
+
+def _audio_origin_ms(path: Path, elements: list[Element]) -> float:
+    """Where in its audio the annotation starts, which is not 0 once media have been synchronised."""
+    for line, tag, attributes, _ in elements:
+        if tag == "MEDIA_DESCRIPTOR" and attributes.get("MIME_TYPE", "").startswith("audio"):
+            return number(path, line, attributes.get("TIME_ORIGIN", "0"))
+    return 0

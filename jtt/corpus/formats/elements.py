@@ -33,6 +33,7 @@ def read_elements(path: Path) -> list[Element]:
         if len(elements) > MAX_ELEMENTS:
             refuse(f"more XML elements than the limit of {MAX_ELEMENTS:,}")
 
+    parser.buffer_text = True
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: opened.pop()
     parser.CharacterDataHandler = lambda text: opened[-1].text.append(text)

@@ -7,7 +7,7 @@ _SILENCE = r"sil|silence|silent|pause|non[ _-]?speech"
 _SOUNDS = r"sp|eps|p:?|noise|vocalized-noise|laughter|laughs?|breath|coughs?|music|[\d.]+"
 # In capitals, SP is more likely someone's initials.
 _NOT_SPEECH = re.compile(
-    rf"(?-i:sp)|#|{_SILENCE}|[\[<({{]+ *({_SILENCE}|{_SOUNDS}) */?[\]>)}}]+", re.IGNORECASE
+    rf"(?-i:sp)|#|{_SILENCE}|[\[<({{]++ *+({_SILENCE}|{_SOUNDS}) */?[\]>)}}]+", re.IGNORECASE
 )
 
 

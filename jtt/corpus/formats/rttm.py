@@ -1,6 +1,7 @@
 """NIST's Rich Transcription Time Marked format, which diarisers write.
 
-A line is `SPEAKER recording channel start duration <NA> <NA> speaker [confidence [lookahead]]`.
+A line is `SPEAKER recording channel start duration <NA> <NA> speaker [confidence [lookahead]]`. Where the speaker is
+`<NA>` too, the channel stands for it.
 """
 
 import re
@@ -14,6 +15,7 @@ from jtt.errors import JttError
 OTHER_TYPES = re.compile(
     r"SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P|SPKR-INFO|LANGUAGE"
 )
+MISSING = ("<NA>", "NA", "<na>")
 _NUMBER = re.compile(r"[\d.,eE+-]+")
 
 
@@ -28,19 +30,20 @@ def _spans(path: Path) -> Iterator[Span]:
         if not fields or fields[0].startswith((";", "#")) or OTHER_TYPES.fullmatch(fields[0].upper()):
             continue
         # A recording's name may hold spaces, which moves every later field.
-        after = fields.index("<NA>", 5) if "<NA>" in fields[5:] and _NUMBER.fullmatch(fields[5]) else 5
+        after = next((index for index in range(5, len(fields)) if fields[index] in MISSING), 5)
         if fields[0].upper() != "SPEAKER" or len(fields) < after + 3:
             raise JttError(
                 f"{path}, line {line}: expected `SPEAKER recording channel start duration <NA> <NA> speaker`."
             )
         start, duration = (number(path, line, field) for field in fields[after - 2 : after])
         recording = " ".join(fields[1 : after - 3])
-        yield Span(line, _speaker(fields[after + 2 :]), start, start + duration, recording=recording)
+        speaker, channel = _speaker(fields[after + 2 :]), fields[after - 3]
+        yield Span(line, channel if speaker == "<NA>" else speaker, start, start + duration, True, recording)
 
 
 def _speaker(fields: list[str]) -> str:
     """The name, which may hold spaces, without the two optional fields after it."""
     for _ in range(2):
-        if len(fields) > 1 and (fields[-1] in ("<NA>", "NA") or _NUMBER.fullmatch(fields[-1])):
+        if len(fields) > 1 and (fields[-1] in MISSING or _NUMBER.fullmatch(fields[-1])):
             fields = fields[:-1]
     return " ".join(fields)

@@ -16,7 +16,7 @@ from jtt.corpus.formats.switchboard import NOT_SPEECH
 from jtt.corpus.text import read_bytes
 from jtt.errors import JttError
 
-FILES_IN_BATCH, THREADS = 16, 2
+FILES_IN_BATCH, THREADS = 32, 2
 LARGEST_FILE_BYTES = 2**20
 # A time is at most `ddddd.dddddd`, so it is also within the limit on durations.
 TIME_BYTES, POINT = 12, 5

@@ -14,7 +14,8 @@ from jtt.corpus.formats.labels import is_speech
 from jtt.corpus.text import read_text
 from jtt.errors import JttError
 
-_TOKEN = re.compile(r'"[^"]*+(?:""[^"]*+)*+"|!.*|\[[ \d]*+\]|[^\s=]++')
+_COMMENT = r'[\s=]++|!.*|\[[ \d]*+\]|[^\s="\d+.-][^\s=]*+'
+_VALUE = re.compile(rf'(?:{_COMMENT})*+("[^"]*+(?:""[^"]*+)*+"|[^\s=]*+)')
 
 
 def read(path: Path) -> Annotation:
@@ -30,11 +31,11 @@ class _Values:
 
     def _scan(self, text: str) -> Iterator[str]:
         position = 0
-        for match in _TOKEN.finditer(text):
-            if match[0][0] in '"0123456789+-.':
-                self.line += text.count("\n", position, match.start())
-                position = match.start()
-                yield match[0]
+        for match in _VALUE.finditer(text):
+            if value := match[1]:
+                self.line += text.count("\n", position, start := match.start(1))
+                position = start
+                yield value
 
     def error(self, message: str) -> JttError:
         return JttError(f"{self.path}, line {self.line}: {message}")
