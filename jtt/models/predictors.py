@@ -4,5 +4,6 @@ from typing import Any
 
 from jtt.models.network import Network
 from jtt.models.ngram import NGram
+from jtt.models.reservoir import CalibratedReservoir
 
-PREDICTORS: dict[str, Any] = {"mlp": Network, "ngram": NGram}
+PREDICTORS: dict[str, Any] = {"mlp": Network, "ngram": NGram, "esn": CalibratedReservoir}

@@ -9,8 +9,10 @@ from typing import Any
 
 from jtt.corpus.names import file_stem
 from jtt.errors import JttError, check_choice
+from jtt.models.reservoir_settings import AXES, ReservoirSettings, checked, name_parts
 
-MODELS = ("mlp", "ngram")
+MODELS = ("mlp", "ngram", "esn")
+RESERVOIR_AXES = ("units", "spectral_radius", "connectivity", "input_scale", "leak_rate", "ridge", "washout")
 CONDITIONINGS = ("ui", "ci")
 MOST_MODELS = 100_000
 MOST_CONTEXT = 1000
@@ -22,13 +24,14 @@ class Spec:
     """One model's settings. Those that its kind does not have are None.
 
     Attributes:
-        model: `mlp` or `ngram`.
+        model: `mlp`, `ngram` or `esn`.
         features: Names joined by `+`.
         conditioning: `ui` sees the target party's past, and `ci` both parties'.
         context: How many frames of it.
         target: `next`, a time ahead such as `0.5`, or a window such as `0.2-0.6`, in seconds.
         hidden: Hidden units, the paper's J.
         weight_decay: Half of this times the squared weights is added to the mean loss in nats.
+        units, ..., washout: A reservoir's, as in `ReservoirSettings`. Its input window is the context.
     """
 
     model: str = "mlp"
@@ -39,6 +42,19 @@ class Spec:
     hidden: int | None = None
     seed: int | None = None
     weight_decay: float | None = None
+    units: int | None = None
+    spectral_radius: float | None = None
+    connectivity: float | None = None
+    input_scale: float | None = None
+    leak_rate: float | None = None
+    ridge: float | None = None
+    washout: int | None = None
+
+    @property
+    def reservoir(self) -> ReservoirSettings:
+        """The settings of an `esn`, with the paper's for any that are None."""
+        given = {name: getattr(self, name) for name in (*RESERVOIR_AXES, "seed")}
+        return ReservoirSettings(window=self.context, **{k: v for k, v in given.items() if v is not None})
 
     @property
     def name(self) -> str:
@@ -47,6 +63,7 @@ class Spec:
         parts += [f"t{self.target}"] * (self.target != "next")
         parts += [f"j{self.hidden}"] * (self.hidden is not None)
         parts += [f"wd{self.weight_decay}"] * bool(self.weight_decay)
+        parts += name_parts(vars(self))
         parts += [f"s{self.seed}"] * (self.seed is not None)
         return file_stem("_".join(parts))
 
@@ -64,10 +81,10 @@ class Spec:
 class Grid:
     """Every combination of these values of `Spec`'s settings. Each may be one value or several.
 
-    N-grams always read `q`, and ignore the settings of networks.
+    Each kind of model ignores the settings of the others, and N-grams always read `q`.
 
     Attributes:
-        seeds: How many random starts each network gets.
+        seeds: How many random starts each network and reservoir gets.
     """
 
     models: str | Sequence[str] = "mlp"
@@ -78,6 +95,13 @@ class Grid:
     hidden: int | Sequence[int] = (1, 2, 4, 8, 16, 32, 64)
     seeds: int = 1
     weight_decay: float | Sequence[float] = 0.0
+    units: int | Sequence[int] = ReservoirSettings.units
+    spectral_radius: float | Sequence[float] = ReservoirSettings.spectral_radius
+    connectivity: float | Sequence[float] = ReservoirSettings.connectivity
+    input_scale: float | Sequence[float] = ReservoirSettings.input_scale
+    leak_rate: float | Sequence[float] = ReservoirSettings.leak_rate
+    ridge: float | Sequence[float] = ReservoirSettings.ridge
+    washout: int | Sequence[int] = ReservoirSettings.washout
 
     def __post_init__(self) -> None:
         self._axes()
@@ -94,13 +118,35 @@ class Grid:
             values_of("target", [str(target).strip() for target in values_of("target", self.target)]),
         ]
         features = values_of("features", [_features(text) for text in values_of("features", self.features)])
+        hidden, seeds, decays = network_axes(self.hidden, self.seeds, self.weight_decay)
+        reservoir = [reservoir_values(name, getattr(self, name)) for name in RESERVOIR_AXES]
         by_model: dict[str, list[Sequence[Any]]] = {
-            "mlp": [["mlp"], features, *shared, *network_axes(self.hidden, self.seeds, self.weight_decay)],
+            "mlp": [["mlp"], features, *shared, hidden, seeds, decays],
             "ngram": [["ngram"], ["q"], *shared],
+            "esn": [["esn"], features, *shared, [None], seeds, [None], *reservoir],
         }
         chosen = [by_model[model] for model in _choices("model", self.models, MODELS)]
         check_size(sum(math.prod(map(len, axes)) for axes in chosen))
         return chosen
+
+
+def reservoir_grid(**settings: Any) -> list[ReservoirSettings]:
+    """Every combination of these `ReservoirSettings`, each of which may be one value or several.
+
+    >>> len(reservoir_grid(spectral_radius=[0.05, 0.9], ridge=[0, 1, 100], seed=range(10)))
+    60
+    """
+    for name in settings:
+        check_choice("reservoir setting", name, AXES)
+    axes = {name: reservoir_values(name, values) for name, values in settings.items()}
+    check_size(math.prod(map(len, axes.values())))
+    return [
+        ReservoirSettings(**dict(zip(axes, row, strict=True))) for row in itertools.product(*axes.values())
+    ]
+
+
+def reservoir_values(name: str, values: Any) -> list[Any]:
+    return [checked(name, value) for value in values_of(name, values)]
 
 
 def network_axes(

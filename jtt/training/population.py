@@ -14,13 +14,18 @@ from jtt.training.grid import Spec, check_size
 from jtt.training.network_groups import plan_networks
 from jtt.training.ngram_groups import plan_ngrams
 from jtt.training.packing import MOST_INPUTS
+from jtt.training.reservoir_groups import check_sweep_reservoirs, plan_reservoirs
 from jtt.training.run_folder import RunFolder, corpus_identity
 from jtt.training.settings import Resources, Training
 from jtt.training.workers import Workers, open_workers, run_groups
 from jtt.training.workspace import Trained, Workspace, inputs_of
 
 log = logging.getLogger(__name__)
-PLANNERS: dict[str, Callable[..., Sequence[Any]]] = {"mlp": plan_networks, "ngram": plan_ngrams}
+PLANNERS: dict[str, Callable[..., Sequence[Any]]] = {
+    "mlp": plan_networks,
+    "esn": plan_reservoirs,
+    "ngram": plan_ngrams,
+}
 MOST_NAME_BYTES = 240
 
 
@@ -45,13 +50,14 @@ def prepare_workspace(corpus: Corpus, specs: Sequence[Spec], training: Training)
         raise JttError(
             f"A model has {max(widths):,} inputs, over the limit of {MOST_INPUTS:,}. Shorten its context."
         )
-    weights = sum((spec.hidden or 0) * width for spec, width in zip(specs, widths, strict=True))
+    weights = sum((spec.hidden or spec.units or 0) * width for spec, width in zip(specs, widths, strict=True))
     table = int(workspace.layout.bounds[-1]) * max(len(e.framed) + e.summary_size + 3 for e in extractors)
     if (needed := 4 * (weights + table)) > (memory := psutil.virtual_memory().total):
         raise JttError(
             f"This sweep needs about {needed / 2**30:.0f} GiB for its weights and features, and the machine "
             f"has {memory / 2**30:.0f}. Use fewer or smaller models, fewer features or less data."
         )
+    check_sweep_reservoirs([spec for spec in specs if spec.model == "esn"], workspace)
     return workspace
 
 

@@ -9,6 +9,7 @@ from absl import flags
 
 import jtt
 from jtt.cli import training_flags
+from jtt.cli.invocation import command_line
 from jtt.training.grid import Grid
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,9 @@ GRID = Grid(
     conditioning=("ui", "ci"),
     context=(1, 3, 10),
     hidden=(1, 2, 4, 8, 16, 32, 64),
+)
+RESERVOIRS = Grid(
+    models="esn", features=("q", "q+z-floor5"), context=3, spectral_radius=(0.05, 0.9), input_scale=(0.1, 1)
 )
 
 
@@ -33,4 +37,8 @@ def run(values: flags.FlagValues) -> None:
     jtt.tune_runtime()
     log.info(f"Simulating {values.conversations} conversations and their audio.")
     corpus = jtt.simulate_corpus(values.conversations, values.seconds)
-    print(jtt.sweep(corpus, GRID, values.out, resources=resources, flags=values.flag_values_dict()))
+    grid = [*GRID, *RESERVOIRS]
+    results = jtt.sweep(corpus, grid, values.out, resources=resources, flags=values.flag_values_dict())
+    print(results, flush=True)
+    if values.out:
+        jtt.write_report(results, values.out, command=command_line("demo", values))

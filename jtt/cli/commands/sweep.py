@@ -9,8 +9,9 @@ stopped sweep, and a wider one trains only the new models.
 from absl import flags
 
 import jtt
-from jtt.cli import corpus_flags, lists, training_flags
-from jtt.training.grid import MODELS, Grid
+from jtt.cli import corpus_flags, lists, reservoir_flags, training_flags
+from jtt.cli.invocation import command_line
+from jtt.training.grid import MODELS, RESERVOIR_AXES, Grid
 
 
 def define(values: flags.FlagValues) -> None:
@@ -26,8 +27,17 @@ def define(values: flags.FlagValues) -> None:
         "weight_decay": "A penalty on squared weights, beside any that the schedule adds.",
     }.items():
         lists.define(values, name, getattr(Grid, name), text)
+    reservoir_flags.define(values, RESERVOIR_AXES, Grid)
     flags.DEFINE_integer("seeds", Grid.seeds, "How many random starts each model gets.", flag_values=values)
     flags.DEFINE_integer("folds", None, "Cross-validate with this many folds.", flag_values=values)
+    flags.DEFINE_integer(
+        "mix",
+        0,
+        "Also fit a mixture of each target's best K models on dev.",
+        lower_bound=0,
+        flag_values=values,
+    )
+    flags.DEFINE_bool("report", True, "Write report.html and its figures.", flag_values=values)
     flags.DEFINE_integer("top", 20, "How many models to print.", lower_bound=0, flag_values=values)
     training_flags.define_training(values)
     training_flags.define_resources(values)
@@ -43,6 +53,7 @@ def run(values: flags.FlagValues) -> None:
         hidden=lists.integers(values, "hidden"),
         seeds=values.seeds,
         weight_decay=lists.floats(values, "weight_decay"),
+        **reservoir_flags.settings(values, RESERVOIR_AXES),
     )
     training, resources = training_flags.training(values), training_flags.resources(values)
     out = training_flags.required(values, "out")
@@ -55,7 +66,10 @@ def run(values: flags.FlagValues) -> None:
         training=training,
         resources=resources,
         folds=values.folds,
+        mix=values.mix,
         split_seed=values.split_seed,
         flags=values.flag_values_dict(),
     )
-    print(results.table(values.top))
+    print(results.table(values.top), flush=True)
+    if values.report:
+        jtt.write_report(results, out, command=command_line("sweep", values))

@@ -1,0 +1,183 @@
+"""Run reservoirs over sequences at full vector width, however few and unequal the sequences are.
+
+A reservoir forgets where it started. So a tape is cut into equal stretches, one per lane, and each lane warms
+up on the rows before its stretch. That is then checked: every lane must start in the state in which the lane
+before it ends. If not, the warm-up grows, until it is quicker to cut only between sequences.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+from jtt.models.collectors import Collector, Nothing, Outputs, Products, advance
+from jtt.models.readout import Moments
+from jtt.models.reservoir import Reservoir
+from jtt.models.reservoir_settings import ReservoirSettings
+from jtt.models.tape import Sequences, Tape, batches
+
+T = TypeVar("T")
+Piece = tuple[int, Any]
+"""The step at which a chunk starts, and what was kept of it."""
+
+CPU_LANES, GPU_LANES = 128, 1024
+# A step takes as long as this many further lanes would, whatever its width.
+IDLE_LANES = 16
+TAPE_STEPS_PER_LANE, CHUNK_STEPS = 2048, 256
+TAPE_VALUES_PER_LANE, CHUNK_VALUES_PER_LANE = 2**16, 2**13
+# A few roundings of a float32 state.
+SEAM_TOLERANCE = 1e-6
+
+
+def forgetting_steps(settings: ReservoirSettings) -> int:
+    """A first guess at the warm-up, from the decay of the reservoir's linear part."""
+    kept = 1 - settings.leak_rate * (1 - min(max(settings.spectral_radius, 0.05), 0.8))
+    return math.ceil(math.log(SEAM_TOLERANCE) / math.log(kept)) + 3
+
+
+@dataclass
+class Driver:
+    """Reservoirs of one shape, and the sequences that drive them. The state is zero before each sequence.
+
+    Attributes:
+        reservoirs: Stacked along a first axis.
+        warm_up: The steps to try first. It keeps what it has had to grow to.
+        threads: How many tapes run at once.
+        tick: Is told of the steps done, and may raise to stop the work.
+    """
+
+    reservoirs: Reservoir
+    sequences: Sequences
+    window: int
+    warm_up: int
+    device: Any
+    threads: int = 1
+    tick: Callable[[int], object] = lambda steps: None
+
+    def __post_init__(self) -> None:
+        self.reservoirs = jax.device_put(self.reservoirs, self.device)
+        self.count, self.units = self.reservoirs.bias.shape
+        on_cpu = self.device.platform == "cpu"
+        self.lanes, self.at_once = (CPU_LANES, None) if on_cpu else (GPU_LANES, self.count)
+        self.columns = sum(part.shape[1] for part in self.sequences.series(0, self.window))
+
+    def moments(self, indices: Sequence[int], washout: int, dtype: str) -> Iterator[Moments]:
+        """(reservoirs, ...) moments that add up to those of these sequences."""
+
+        def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Piece]) -> Moments:
+            blocks = next(pieces)[1]
+            for _, more in pieces:
+                blocks = jax.tree.map(np.add, blocks, more)
+            fitted = tape.rows.fitted
+            totals = np.append(
+                (tape.rows.teacher * fitted).sum(axis=0, dtype=float), np.count_nonzero(fitted)
+            )
+            return Moments.of(*blocks, totals=totals)  # type: ignore[misc]
+
+        return (moments for _, moments in self._each_tape(indices, washout, Products(dtype), None, 0, gather))
+
+    def outputs(
+        self, indices: Sequence[int], readouts: np.ndarray | None
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Each sequence's index and (reservoirs, outputs, steps) values, in order.
+
+        Args:
+            readouts: (reservoirs, outputs, units + 1), or None for the states themselves.
+        """
+        width = self.units if readouts is None else readouts.shape[1]
+        readouts = None if readouts is None else readouts.astype(np.float32)
+
+        def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Piece]) -> list[np.ndarray]:
+            spans = np.diff(cuts)
+            lanes = np.empty((self.count, width, len(spans), spans.max()), np.float32)
+            for at, values in pieces:
+                place = lanes[..., at : at + values.shape[1]]
+                place[...] = values[:, : place.shape[-1]].transpose(0, 2, 3, 1)
+            rows = lanes.reshape(self.count, width, -1)
+            shifts = np.arange(len(spans)) * spans.max() - cuts[:-1]
+            starts = tape.starts + shifts[np.searchsorted(cuts, tape.starts - 1, side="right") - 1]
+            return [rows[..., at : at + n] for at, n in zip(starts, tape.stops - tape.starts, strict=True)]
+
+        for batch, found in self._each_tape(indices, 0, Outputs(), readouts, self.count * width, gather):
+            yield from zip(batch, found, strict=True)
+
+    def _each_tape(
+        self,
+        indices: Sequence[int],
+        washout: int,
+        collector: Collector,
+        readouts: np.ndarray | None,
+        outputs: int,
+        gather: Callable[[Tape, np.ndarray, Iterator[Piece]], T],
+    ) -> Iterator[tuple[list[int], T]]:
+        width = self.columns + outputs
+        room = min(CHUNK_STEPS, 1 << max(3, (CHUNK_VALUES_PER_LANE // width).bit_length() - 1))
+
+        def work(batch: list[int]) -> tuple[T, int]:
+            tape = Tape.of([self.sequences.series(i, self.window) for i in batch], self.window, washout)
+            with jax.enable_x64(), jax.default_device(self.device):
+                for cuts, warm_up in self._attempts(tape):
+                    run = _Run(self, tape, room, warm_up, cuts)
+                    result = gather(tape, cuts, run.pieces(collector, readouts))
+                    if not warm_up or run.seamless():
+                        return result, warm_up
+            raise AssertionError("The last attempt has no seams.")
+
+        most = self.lanes * min(TAPE_STEPS_PER_LANE, max(1, TAPE_VALUES_PER_LANE // width))
+        waiting = batches(indices, self.sequences.lengths + self.window, most)
+        with ThreadPoolExecutor(self.threads) as pool:
+            while taken := list(itertools.islice(waiting, self.threads)):
+                done = list((pool.map if len(taken) > 1 else map)(work, taken))
+                self.warm_up = max(self.warm_up, *(warm_up for _, warm_up in done))
+                self.tick(sum(self.sequences.lengths[batch].sum() for batch in taken))
+                yield from zip(taken, (result for result, _ in done), strict=True)
+
+    def _attempts(self, tape: Tape) -> Iterator[tuple[np.ndarray, int]]:
+        """Cuts and warm-ups, from the quickest to one that cannot fail."""
+
+        def cost(cuts: np.ndarray, warm_up: int) -> int:
+            return (np.diff(cuts).max() + warm_up) * (len(cuts) + IDLE_LANES)
+
+        even, whole = tape.even_cuts(self.lanes), tape.cuts_between_sequences(self.lanes)
+        warm_up = self.warm_up
+        while cost(even, warm_up) < max(cost(whole, 0), cost(even, CHUNK_STEPS)):
+            yield even, warm_up
+            warm_up *= 4
+        yield whole, 0
+
+
+class _Run:
+    """One attempt at a tape: lane i takes rows [cuts[i], cuts[i + 1])."""
+
+    def __init__(self, driver: Driver, tape: Tape, room: int, warm_up: int, cuts: np.ndarray) -> None:
+        self.driver, self.tape, self.room, self.cuts = driver, tape, room, cuts
+        zeros = np.zeros((driver.count, driver.units, len(cuts) - 1), np.float32)
+        self.states = jax.device_put(zeros, driver.device)
+        for _ in self._chunks(-warm_up, 0, Nothing(), None):
+            pass
+        self.first_states = self.states
+
+    def pieces(self, collector: Collector, readouts: np.ndarray | None) -> Iterator[Piece]:
+        return self._chunks(0, np.diff(self.cuts).max(), collector, readouts)
+
+    def seamless(self) -> bool:
+        used = np.count_nonzero(np.diff(self.cuts))
+        starts, ends = np.asarray(self.first_states)[..., 1:used], np.asarray(self.states)[..., : used - 1]
+        gaps, sizes = (np.abs(values).max(axis=(1, 2), initial=0) for values in (starts - ends, ends))
+        return bool((gaps <= SEAM_TOLERANCE * sizes).all())
+
+    def _chunks(self, start: int, stop: int, collector: Collector, readouts: Any) -> Iterator[Piece]:
+        driver = self.driver
+        for at in range(start, stop, self.room):
+            steps = min(self.room, stop - at)
+            chunk = self.tape.chunk(self.cuts[:-1] + at, self.cuts[1:], steps, self.room, driver.window)
+            self.states, kept = advance(
+                collector, driver.at_once, driver.reservoirs, readouts, self.states, chunk, np.int32(steps)
+            )
+            driver.tick(0)
+            yield at, jax.device_get(kept)

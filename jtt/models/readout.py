@@ -1,0 +1,81 @@
+"""Least-squares readouts from sums over the states, which add and subtract across folds."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Eigenvalues of S'S, as shares of their sum and of their mean. Under the first lies only the rounding of
+# float32 states. Above the second, float32 products move an output by less than 1e-4.
+ROUNDING, SAFE_IN_SINGLE = 1e-14, 2e-5
+
+
+class Moments(NamedTuple):
+    """Sums over steps in float64, for states S that end in a column of ones and a teacher T."""
+
+    gram: np.ndarray  # (..., units + 1, units + 1): S'S
+    cross: np.ndarray  # (..., units + 1, outputs): S'T
+
+    @staticmethod
+    def of(top: np.ndarray, bottom: np.ndarray, cross: np.ndarray, totals: np.ndarray) -> "Moments":
+        """From the blocks of several reservoirs, and the sums of the teacher's columns and of the ones."""
+        split, units = top.shape[-1], bottom.shape[-1]
+        last = np.concatenate([cross, np.broadcast_to(totals[:, None], (len(top), len(totals), 1))], axis=2)
+        gram = np.empty((len(top), units + 1, units + 1))
+        gram[:, :split, :split] = top
+        gram[:, split:units, :units] = bottom
+        gram[:, :split, split:units] = bottom[:, :, :split].mT
+        gram[:, units] = gram[:, :, units] = last[:, -1]
+        return Moments(gram, last[:, :-1].mT)
+
+
+class Equations(NamedTuple):
+    """The normal equations of one readout, about the means if it has an intercept."""
+
+    gram: np.ndarray
+    cross: np.ndarray
+    state_mean: np.ndarray
+    teacher_mean: np.ndarray
+    size: float  # The trace of S'S before centring, to which rounding errors are proportional.
+
+    @staticmethod
+    def of(moments: Moments, intercept: bool) -> "Equations":
+        gram, cross = moments
+        share = intercept / max(gram[-1, -1], 1)
+        sums, size = gram[-1, :-1], gram.diagonal()[:-1].sum()
+        centred = (
+            gram[:-1, :-1] - np.outer(share * sums, sums),
+            cross[:-1] - np.outer(share * sums, cross[-1]),
+        )
+        return Equations(*centred, share * sums, share * cross[-1], size)
+
+    def clear_of(self, share: float, ridge: float) -> bool:
+        """Whether, with this ridge, every eigenvalue is above that share of the trace."""
+        try:
+            np.linalg.cholesky(self._shifted(ridge - share * self.size))
+        except np.linalg.LinAlgError:
+            return False
+        return True
+
+    def safe_in_single(self, ridge: float) -> bool:
+        return self.clear_of(SAFE_IN_SINGLE / len(self.gram), ridge)
+
+    def solve(self, ridges: Sequence[float], cutoff: float = ROUNDING) -> np.ndarray:
+        """(ridges, outputs, units + 1) readouts, the intercept last. At ridge 0, that is (pinv(S) T)'.
+
+        Args:
+            cutoff: Directions whose eigenvalue is under this share of the trace get no weight.
+        """
+        weights: Any
+        if len(ridges) < 8 and self.clear_of(cutoff, 0):
+            weights = np.array([np.linalg.solve(self._shifted(ridge), self.cross) for ridge in ridges])
+        else:
+            values, vectors = np.linalg.eigh(self.gram)
+            kept = values > cutoff * self.size
+            gains = 1 / np.add.outer(ridges, values[kept])
+            weights = vectors[:, kept] @ (gains[:, :, None] * (vectors[:, kept].T @ self.cross))
+        intercepts = self.teacher_mean - self.state_mean @ weights
+        return np.concatenate([weights.mT, intercepts[:, :, None]], axis=2)
+
+    def _shifted(self, amount: float) -> np.ndarray:
+        return self.gram + amount * np.eye(len(self.gram))
