@@ -1,0 +1,159 @@
+"""Laskowski's experiments on one split of a corpus. Each is a sweep in a folder of its own.
+
+figure1/              N-grams, and networks trained to completion
+figure2/              the networks of Figures 2 to 5
+fusion/               the mixtures of Figures 2 and 3
+ALIGNMENT-STATISTICS/ the best loudness networks again, under each of the other settings
+"""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from jtt.analysis.design import HINTON_HIDDEN, LOUDNESS_NETWORKS, ROWS, VARIANTS, Design, Variant
+from jtt.analysis.mixtures import mix
+from jtt.analysis.results import Result, Results
+from jtt.analysis.scores import Score
+from jtt.analysis.sweep import sweep
+from jtt.corpus.conversation import Corpus
+from jtt.training.grid import CONDITIONINGS, Spec
+from jtt.training.run_folder import open_run
+from jtt.training.settings import Resources, Training
+from jtt.training.workspace import Trained
+
+log = logging.getLogger(__name__)
+COMPLETED, NETWORKS, FUSION = "figure1", "figure2", "fusion"
+
+
+@dataclass(frozen=True, eq=False)
+class Experiments:
+    """Every model of a study on one split. What needs audio is empty without it.
+
+    Attributes:
+        completed: Figure 1.
+        networks: Every candidate for Figures 2 and 3.
+        rows: For each conditioning and row number, the model that dev chose.
+        hinton: Figure 4's networks, on `q` and on the best loudness features.
+        shortened: Figure 5's networks, on the same features at every context.
+        variants: The chosen networks on those features, under each alignment and kind of statistics.
+    """
+
+    corpus: Corpus
+    completed: Results
+    networks: Results
+    rows: Mapping[str, Mapping[int, Result]]
+    hinton: Sequence[Result]
+    shortened: Results
+    variants: Mapping[Variant, Results]
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What all the sweeps of one split share."""
+
+    corpus: Corpus
+    training: Training
+    resources: Resources
+    out: Path | None
+
+    def train(self, folder: str, specs: Iterable[Spec]) -> Results:
+        """These models, without any others that the folder holds."""
+        wanted = dict.fromkeys(specs)
+        out = self.out and self.out / folder
+        found = sweep(self.corpus, wanted, out, training=self.training, resources=self.resources)
+        return among(found, wanted)
+
+    def under(self, variant: Variant) -> "Bench":
+        training = replace(self.training, statistics=variant.statistics)
+        return replace(self, corpus=self.corpus.realigned(variant.alignment), training=training)
+
+
+def run_experiments(bench: Bench, design: Design, audio: bool) -> Experiments:
+    log.info("Figure 1: N-grams, and networks trained to completion.")
+    to_completion = replace(bench.training, schedule="complete", optimizer="scg")
+    completed = replace(bench, training=to_completion).train(COMPLETED, design.completed())
+
+    log.info(f"Figures 2 and 3: {'every feature' if audio else 'speech activity alone'}.")
+    networks = bench.train(NETWORKS, design.networks(audio))
+    rows = _chosen_rows(bench, networks, ROWS if audio else [1])
+    speech = [rows[conditioning][1] for conditioning in CONDITIONINGS]
+    loud = [best_on_dev(rows[c][number] for number in LOUDNESS_NETWORKS) for c in CONDITIONINGS if audio]
+    chosen = [result.spec for result in (*speech, *loud)]
+
+    log.info("Figures 4 and 5: weights, and shorter contexts." if audio else "Figure 4: weights.")
+    drawn = [replace(spec, hidden=HINTON_HIDDEN) for spec in chosen if spec.conditioning == "ui"]
+    shorter = [
+        replace(s, context=c, hidden=design.hidden[-1]) for s in chosen for c in design.contexts if audio
+    ]
+    further = bench.train(NETWORKS, [*drawn, *shorter])
+    hinton = [further.best(**vars(spec)) for spec in drawn]
+
+    variants = {variant: _retrained(bench, variant, among(networks, chosen)) for variant in VARIANTS if audio}
+    return Experiments(bench.corpus, completed, networks, rows, hinton, among(further, shorter), variants)
+
+
+def among(results: Results, specs: Iterable[Spec]) -> Results:
+    wanted = set(specs)
+    return replace(results, results=[result for result in results if result.spec in wanted])
+
+
+def best_on_dev(results: Iterable[Result]) -> Result:
+    return min(results, key=lambda result: result.dev_bits)
+
+
+def folder_of(variant: Variant, results: Results) -> str:
+    """Where a variant's models are, in a study whose own networks are these."""
+    own = Variant(results.corpus.framing.alignment, results.training.statistics)
+    return NETWORKS if variant == own else "-".join(variant)
+
+
+def _chosen_rows(bench: Bench, networks: Results, numbers: Iterable[int]) -> dict[str, dict[int, Result]]:
+    rows = {
+        c: {n: networks.best(features=ROWS[n].features, conditioning=c) for n in numbers}
+        for c in CONDITIONINGS
+    }
+    if fused := [(own, number) for own in rows.values() for number in own if ROWS[number].fused]:
+        mixtures = _mixtures(bench, [(own[1], own[number]) for own, number in fused])
+        for (own, number), mixture in zip(fused, mixtures, strict=True):
+            own[number] = mixture
+    return rows
+
+
+def _mixtures(bench: Bench, pairs: Sequence[tuple[Result, Result]]) -> list[Result]:
+    """The mixture of each pair. Those that an earlier run saved are not fitted again."""
+    log.info(f"Figures 2 and 3: {len(pairs)} model fusions.")
+    identity = {"command": "study fusion"}
+    with open_run(bench.out / FUSION, identity) if bench.out else nullcontext() as folder:
+        saved = {tuple(t.details["pair"]): t for t in folder.finished().values()} if folder else {}
+        mixtures = []
+        for speech, loud in tqdm(pairs, disable=not bench.resources.progress, leave=False):
+            if (names := (speech.name, loud.name)) not in saved:
+                saved[names] = _as_trained(mix([speech, loud], bench.corpus), pair=names)
+                if folder:
+                    folder.save(saved[names].spec, [saved[names]])
+            mixtures.append(_as_result(saved[names], like=speech))
+    return mixtures
+
+
+def _as_trained(result: Result, **details: object) -> Trained:
+    bits = Score.joined([result.train, result.dev, result.test]).bits
+    return Trained(result.spec, result.model, bits, {**result.details, **details})
+
+
+def _as_result(trained: Trained, like: Result) -> Result:
+    pieces = np.split(trained.bits, [1, 1 + len(like.dev.bits)])
+    train, dev, test = map(Score, pieces, (like.train.exemplars, like.dev.exemplars, like.test.exemplars))
+    details = {name: value for name, value in trained.details.items() if name != "pair"}
+    return Result(trained.spec, (trained.model,), train, dev, test, details)
+
+
+def _retrained(bench: Bench, variant: Variant, chosen: Results) -> Results:
+    if (folder := folder_of(variant, chosen)) == NETWORKS:
+        return chosen
+    log.info(f"What the gain is made of: {variant.alignment} alignment, {variant.statistics} statistics.")
+    return bench.under(variant).train(folder, [result.spec for result in chosen])

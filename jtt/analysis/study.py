@@ -1,0 +1,137 @@
+"""All of Laskowski's experiments on a corpus, with intervals."""
+
+import logging
+import textwrap
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from jtt.analysis.claims import claims_on
+from jtt.analysis.design import Design
+from jtt.analysis.experiments import Bench, run_experiments
+from jtt.analysis.findings import findings_of
+from jtt.analysis.outcome import Outcome
+from jtt.analysis.study_tables import model_rows, point_rows
+from jtt.analysis.verdicts import Claim
+from jtt.corpus import splits
+from jtt.corpus.conversation import Conversation, Corpus
+from jtt.errors import JttError
+from jtt.features.extraction import ENERGY
+from jtt.files import write_csv
+from jtt.training.devices import worker_devices
+from jtt.training.population import identity_of, prepare_workspace
+from jtt.training.run_folder import open_run
+from jtt.training.settings import Resources, Training
+
+log = logging.getLogger(__name__)
+FEW_CONVERSATIONS = 20
+
+
+class Study(Outcome):
+    """A finished study. Printing it gives its findings and verdicts, and `write_report` the whole report."""
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return claims_on(self)
+
+    @cached_property
+    def findings(self) -> list[str]:
+        return findings_of(self, self.claims)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the findings must know."""
+        notes = [note for split in self.splits for note in split.networks.notes]
+        tested = sum(c.split == "test" for split in self.splits for c in split.corpus)
+        if len(self.splits) > 1:
+            notes.append(
+                f"Scores are pooled over {len(self.splits)} folds, each choosing by its own dev set."
+            )
+        elif tested < FEW_CONVERSATIONS:
+            notes.append(
+                f"The test set holds only {tested} of the conversations. --folds=5 tests on them all."
+            )
+        return list(dict.fromkeys(notes))
+
+    def __str__(self) -> str:
+        verdicts = [f"{claim.verdict:<10} {claim.statement}\n{'':<10} {claim.ours}" for claim in self.claims]
+        findings, notes = (
+            [textwrap.fill(text, 100) for text in each] for each in (self.findings, self.notes)
+        )
+        return "\n\n".join([*findings, "\n".join(verdicts), *notes])
+
+
+def study(
+    corpus: Corpus | Sequence[Conversation],
+    out: str | Path | None = None,
+    *,
+    context: int = Design.context,
+    hidden: Sequence[int] = Design.hidden,
+    training: Training | None = None,
+    resources: Resources | None = None,
+    folds: int | None = None,
+    split_seed: int = 0,
+    flags: Mapping[str, Any] | None = None,
+) -> Study:
+    """Run the experiments of *Exploiting loudness dynamics in stochastic models of turn-taking*.
+
+    Args:
+        corpus: If it has no split, it gets a seeded one. Unless every conversation has audio, the experiments
+            on loudness are left out.
+        out: A folder for `results.csv`, `figures.csv`, `claims.csv` and each experiment's models. A study
+            that was stopped goes on from it.
+        context: The longest, in frames.
+        hidden: The sizes among which dev chooses in Figures 2 and 3.
+        training: For all but Figure 1, whose networks always go to completion by SCG.
+        folds: Cross-validate, in place of the corpus's split.
+        flags: The command line's flags, to keep in `run.json`.
+    """
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    design, training, resources = Design(context, hidden), training or Training(), resources or Resources()
+    corpora = (
+        [splits.ensure_split(corpus, split_seed)]
+        if folds is None
+        else splits.folds(corpus, folds, split_seed)
+    )
+    if without_audio := _missing_audio(corpora[0]):
+        log.info(f"{without_audio} The experiments on loudness are left out.")
+    specs = [*design.completed(), *design.networks(audio=not without_audio)]
+    for each in corpora:
+        prepare_workspace(each, specs, training)
+        if not any(c.frames for c in each if c.split == "test"):
+            raise JttError("A study needs a test set, and this one is empty. Name one, or use --folds.")
+    if not resources.scheduler:
+        worker_devices(resources)
+
+    identity = {"command": "study", "folds": folds, "audio": not without_audio} | asdict(design)
+    identity |= identity_of(corpora[0], specs, training)
+    with nullcontext() if out is None else open_run(out, identity) as folder:
+        if folder and flags is not None:
+            folder.note(flags=flags)
+        experiments = []
+        for number, each in enumerate(corpora, 1):
+            if folds:
+                log.info(f"Fold {number} of {folds}.")
+            place = folder and (folder.path / "folds" / str(number) if folds else folder.path)
+            experiments.append(
+                run_experiments(Bench(each, training, resources, place), design, not without_audio)
+            )
+        found = Study(experiments, design, without_audio)
+        if folder:
+            write_csv(folder.path / "results.csv", model_rows(found))
+            write_csv(folder.path / "figures.csv", point_rows(found))
+            write_csv(folder.path / "claims.csv", (claim._asdict() for claim in found.claims))
+            folder.note(notes=found.notes)
+    return found
+
+
+def _missing_audio(corpus: Corpus) -> str | None:
+    silent = [conversation.name for conversation in corpus if ENERGY not in conversation.features]
+    if len(silent) == len(corpus):
+        return "The corpus has no audio."
+    if silent:
+        return f"Audio is missing for {len(silent):,} of {len(corpus):,} conversations, such as {silent[0]}."
+    return None
