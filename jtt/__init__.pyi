@@ -1,6 +1,10 @@
+from .analysis.evaluation import Evaluation as Evaluation
+from .analysis.evaluation import evaluate as evaluate
+from .analysis.events import shift_probability as shift_probability
 from .analysis.mixtures import mix as mix
 from .analysis.results import Result as Result
 from .analysis.results import Results as Results
+from .analysis.study import Study as Study
 from .analysis.study import study as study
 from .analysis.sweep import sweep as sweep
 from .analysis.synchrony import synchrony as synchrony
@@ -24,6 +28,9 @@ from .models.stream import Stream as Stream
 from .models.stream import Streams as Streams
 from .optim import scg as scg
 from .report.conversation import draw_conversation as draw_conversation
+from .report.evaluation import write_evaluation as write_evaluation
+from .report.hinton import draw_hinton as draw_hinton
+from .report.predictions import write_predictions as write_predictions
 from .report.writing import write_report as write_report
 from .runtime import tune_runtime as tune_runtime
 from .training.arrays import fit_networks as fit_networks

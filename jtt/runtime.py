@@ -35,6 +35,11 @@ def tune_runtime() -> None:
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
+def cores() -> int:
+    """The cores that this process may use, which under SLURM or taskset are not all of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def rounded_up(size: int, least: int = 1) -> int:
     """`size` raised by at most a quarter, to one of few values, so that similar arrays share a kernel."""
     step = 1 << max(0, size.bit_length() - 3)

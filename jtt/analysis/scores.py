@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from jtt.corpus.conversation import Conversation
 from jtt.features.targets import Target
@@ -46,9 +47,7 @@ class Score(NamedTuple):
         return Score(self.bits.sum(keepdims=True), self.exemplars.sum(keepdims=True))
 
     def interval(self) -> Interval:
-        present = self.exemplars > 0
-        draws = resamples(int(present.sum()))
-        return interval_of(self.mean, (draws @ self.bits[present]) / (draws @ self.exemplars[present]))
+        return ratio_interval(self.bits, self.exemplars)
 
     def gain_over(self, baseline: "Score") -> Interval:
         """How many bits lower this is than a score on the same conversations, by a paired bootstrap."""
@@ -72,6 +71,13 @@ def score_of(likelihood: np.ndarray, conversations: Sequence[Conversation], targ
     return Score(np.array([piece.sum(dtype=float) for piece in pieces]), exemplars)
 
 
+def ratio_interval(totals: np.ndarray, counts: np.ndarray) -> Interval:
+    """The sum of each conversation's total over the sum of their counts."""
+    totals, counts = totals[counts > 0], counts[counts > 0]
+    draws, ratio = resamples(len(counts)), float(totals.sum() / counts.sum()) if len(counts) else None
+    return interval_of(ratio, (draws @ totals) / (draws @ counts), len(counts))
+
+
 @lru_cache(maxsize=4)
 def resamples(conversations: int) -> np.ndarray:
     """(draws, conversations): how often each is drawn. Sets of one size get the same draws."""
@@ -81,10 +87,16 @@ def resamples(conversations: int) -> np.ndarray:
     return np.array([np.bincount(draw, minlength=conversations) for draw in draws], float)
 
 
-def interval_of(value: float | None, resampled: np.ndarray) -> Interval:
-    """The percentile interval of a statistic's resampled values, leaving out those that are undefined."""
+def interval_of(value: float | None, resampled: np.ndarray, conversations: int) -> Interval:
+    """The expanded percentile interval of a statistic's resampled values, without the undefined ones.
+
+    Plain percentiles of few conversations are too narrow (87% coverage for 7), so both ends are stretched as
+    Student's t stretches a normal interval.
+    """
     ordered = np.sort(resampled[np.isfinite(resampled)])
-    if not len(ordered):
+    if value is None or not len(ordered):
         return Interval(value, None, None)
     tail = int(len(ordered) * (1 - COVERAGE) / 2)
-    return Interval(value, float(ordered[tail]), float(ordered[-1 - tail]))
+    level, freedom = (1 + COVERAGE) / 2, conversations - 1
+    stretch = np.sqrt(conversations / freedom) * stdtrit(freedom, level) / ndtri(level)
+    return Interval(value, *(value + stretch * (ordered[[tail, -1 - tail]] - value)).tolist())

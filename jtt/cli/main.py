@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     log.propagate = False
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain when it flushes standard output on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except (JttError, flags.Error, OSError) as error:
         sys.exit(f"jtt: {error}")
     except KeyboardInterrupt:

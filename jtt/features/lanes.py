@@ -1,11 +1,14 @@
 """Run a recurrence over many sequences of unequal length at once, with one compiled shape."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
 import numpy as np
 from jax import lax
+
+from jtt.runtime import cores
 
 PyTree = Any
 MOST_LANES = 64
@@ -19,6 +22,23 @@ def scan_lanes(
     across = jax.vmap(step, in_axes=-1, out_axes=-1)
     states, outputs = lax.scan(across, states, jax.tree.map(lambda x: jax.numpy.moveaxis(x, 0, -1), chunk))
     return states, jax.tree.map(lambda y: jax.numpy.moveaxis(y, -1, 0), outputs)
+
+
+def fill_lanes(
+    advance: Callable[[PyTree, PyTree], tuple[PyTree, PyTree]],
+    starts: Sequence[PyTree],
+    sequences: Sequence[PyTree],
+    take: Callable[[int, int, PyTree], None],
+) -> None:
+    """`run_lanes` on every core, handing what it yields to `take`."""
+    threads = max(1, min(cores(), len(sequences) // MOST_LANES))
+
+    def fill(first: int) -> None:
+        for index, at, outputs in run_lanes(advance, starts[first::threads], sequences[first::threads]):
+            take(first + index * threads, at, outputs)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fill, range(threads)))
 
 
 def run_lanes(

@@ -1,7 +1,8 @@
 """The whole past of a conversation's speech activity, in a few numbers per party that follow every frame.
 
-There are three kinds: running averages of events, the lengths of recent runs, and each party's habits, which
-are how readily it has started or stopped in each of a few situations.
+There are three kinds: running averages of events, the lengths of recent runs, and habits, which are how
+readily a party has started or stopped speaking in each of a few situations. All are bounded, so that a call
+of any length stays within what a model has seen. The constants were chosen on Switchboard's dev set.
 """
 
 from typing import NamedTuple
@@ -9,22 +10,23 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 
 AVERAGE_SECONDS = {
     "speech": (0.6, 1.5, 4.0, 12.0, 40.0, 200.0),
-    "onset": (1.5, 5.0, 25.0),
+    "onsets": (1.5, 5.0, 25.0),
     "overlap": (2.0, 10.0, 100.0),
-    "silence": (2.0, 10.0, 100.0),
+    "mutual silence": (3.0, 60.0),
 }
-EARLIER_RUNS = 4
-CLOCKS = 3
-HABITS = 10
-HABIT_SECONDS = 120.0
-HABIT_PRIOR_SECONDS, HABIT_PRIOR_CHANGES = 2.0, 2.0
-SHORT_SECONDS = 0.35
-LONG_SECONDS = 1.05
+EARLIER_RUNS = 2
+# A time t is given as t / (t + scale). The current run, of speech or of silence, gets two scales.
+RUN_SCALES, EARLIER_SCALE, CLOCK_SCALES = (0.7, 4.0), 0.7, (40.0, 5.0, 5.0)
+SHORT_SECONDS, LONG_SECONDS = 0.35, 1.05
+SITUATIONS = 9
+HABIT_SECONDS, HABIT_PRIOR = 120.0, 3.0
+
 _SECONDS = np.concatenate(list(AVERAGE_SECONDS.values()))
-SIZE = len(_SECONDS) + 2 + EARLIER_RUNS + CLOCKS + 1 + HABITS
+SIZE = len(_SECONDS) + 1 + 2 * (len(RUN_SCALES) + EARLIER_RUNS) + len(CLOCK_SCALES) + SITUATIONS
 
 
 class Memory(NamedTuple):
@@ -52,16 +54,15 @@ class Memory(NamedTuple):
 
 
 def start() -> Memory:
-    sizes = 1, 1, 1, 1, EARLIER_RUNS // 2, EARLIER_RUNS // 2, CLOCKS, len(_SECONDS), HABITS, HABITS
+    sizes = 1, 1, 1, 1, EARLIER_RUNS, EARLIER_RUNS, len(CLOCK_SCALES), len(_SECONDS), SITUATIONS, SITUATIONS
     return Memory._make(np.zeros((2, size), np.float32) for size in sizes)
 
 
 def observe(past: Memory, active: Array, partner: Array, step_seconds: float) -> Memory:
-    """The memory after a frame with these (2,) flags of each party and of the partner as it sees them."""
+    """The memory after a frame with these (2,) flags of each party and of the partner as it hears them."""
     active, partner = active[:, None], partner[:, None]
     onset, offset = active * (1 - past.active), past.active * (1 - active)
-    changed = onset + offset
-    run = (1 - changed) * past.run + step_seconds
+    run = (1 - onset - offset) * past.run + step_seconds
     holding = jnp.where(active != partner, active, past.holding)
 
     def pushed(lengths: Array, ended: Array) -> Array:
@@ -71,7 +72,7 @@ def observe(past: Memory, active: Array, partner: Array, step_seconds: float) ->
     spread = [jnp.repeat(e, len(s), axis=1) for e, s in zip(events, AVERAGE_SECONDS.values(), strict=True)]
     share = -np.expm1(-step_seconds / _SECONDS).astype(np.float32)
     going = jnp.hstack([jnp.ones_like(run), holding == past.holding, 1 - active * (run > LONG_SECONDS)])
-    situations, kept = _situations(past), np.float32(np.exp(-step_seconds / HABIT_SECONDS))
+    situation, kept = _situation(past), np.float32(np.exp(-step_seconds / HABIT_SECONDS))
     return Memory(
         active,
         partner,
@@ -81,34 +82,29 @@ def observe(past: Memory, active: Array, partner: Array, step_seconds: float) ->
         pushed(past.pauses, onset),
         going * (past.clocks + step_seconds),
         past.averages + share * (jnp.hstack(spread) - past.averages),
-        kept * past.exposure + situations * step_seconds,
-        kept * past.changes + situations * changed,
+        kept * past.exposure + situation * step_seconds,
+        kept * past.changes + situation * (onset + offset),
     )
 
 
 def values(memory: Memory) -> Array:
     """(2, SIZE) features."""
-    runs = memory.run * memory.active, memory.run * (1 - memory.active), memory.speeches, memory.pauses
-    times = jnp.log(jnp.hstack([*runs, memory.clocks]) + 0.2)
-    habits = jnp.log((memory.changes + HABIT_PRIOR_CHANGES) / (memory.exposure + HABIT_PRIOR_SECONDS))
-    return jnp.hstack([memory.averages, memory.holding, times, habits])
+    run = _bounded(memory.run, np.array(RUN_SCALES, np.float32))
+    earlier = _bounded(jnp.hstack([memory.speeches, memory.pauses]), EARLIER_SCALE)
+    clocks = _bounded(memory.clocks, np.array(CLOCK_SCALES, np.float32))
+    habits = _bounded(memory.changes + HABIT_PRIOR, memory.exposure + HABIT_PRIOR)
+    runs = run * memory.active, run * (1 - memory.active)
+    return jnp.hstack([memory.averages, memory.holding, *runs, earlier, clocks, habits])
 
 
-def _situations(past: Memory) -> Array:
-    active, silent, partner = past.active, 1 - past.active, past.partner
-    short, long = past.run < SHORT_SECONDS, past.run > LONG_SECONDS
-    alone, quiet, listening = active * (1 - partner), silent * (1 - partner), silent * partner
-    return jnp.hstack(
-        [
-            alone * short,
-            alone * ~short * ~long,
-            alone * long,
-            active * partner,
-            quiet * past.holding * short,
-            quiet * past.holding * ~short,
-            quiet * (1 - past.holding),
-            listening * ~long,
-            listening * long,
-            silent * (past.run < 0.15),
-        ]
-    )
+def _bounded(value: Array, scale: ArrayLike) -> Array:
+    return value / (value + scale)
+
+
+def _situation(past: Memory) -> Array:
+    """(2, SITUATIONS) with one 1 per party: speaking alone (3), overlapping, pausing (3), listening (2)."""
+    lasting, long = ((past.run > seconds).astype(jnp.float32) for seconds in (SHORT_SECONDS, LONG_SECONDS))
+    speaking = jnp.where(past.partner > 0, 3, lasting + long)
+    silent = jnp.where(past.partner > 0, 7 + long, jnp.where(past.holding > 0, 4 + lasting, 6))
+    index = jnp.where(past.active > 0, speaking, silent)
+    return (index == np.arange(SITUATIONS, dtype=np.float32)).astype(jnp.float32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jtt.corpus.conversation import Conversation
 from jtt.features.extraction import Extractor, Frame, State, Values
-from jtt.features.lanes import run_lanes, scan_lanes
+from jtt.features.lanes import fill_lanes, scan_lanes
 from jtt.features.loudness import Prior
 from jtt.features.targets import Target
 from jtt.runtime import aligned_zeros, kernel, rounded_up
@@ -70,10 +70,12 @@ def feature_table(
         for view, silence in zip(views, _silence(extractor, start), strict=True):
             view[:, : layout.context] = np.asarray(silence)[:, None]
 
-    frames = [extractor.frames(conversation) for conversation in conversations]
-    for index, at, piece in run_lanes(partial(_advance, extractor), starts, frames):
+    def take(index: int, at: int, piece: Values) -> None:
         for view, values in zip(sides[index], piece, strict=True):
             view[:, layout.context + at :][:, : len(values)] = values.swapaxes(0, 1)
+
+    frames = [extractor.frames(conversation) for conversation in conversations]
+    fill_lanes(partial(_advance, extractor), starts, frames, take)
     return Values(*table)  # type: ignore[arg-type]
 
 

@@ -13,6 +13,7 @@ from jtt.features import extraction
 from jtt.features.contexts import Inputs
 from jtt.features.extraction import Extractor, Frame
 from jtt.features.loudness import Prior
+from jtt.runtime import kernel
 
 
 class Predictor(Protocol):
@@ -110,3 +111,8 @@ def _input_vectors(past: Past, inputs: Inputs) -> Array:
         return jnp.append(summary, past.window[: inputs.context, ::order][:, : inputs.parties])
 
     return jnp.stack([view(1), view(-1)])
+
+
+@kernel()
+def first_state(forecaster: Forecaster, origins: dict[str, extraction.State]) -> State:
+    return forecaster.start(origins)

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -14,12 +14,11 @@ from jtt.corpus.conversation import Conversation, Corpus
 from jtt.corpus.framing import Framing
 from jtt.errors import JttError
 from jtt.features.contexts import Inputs
-from jtt.features.lanes import run_lanes, scan_lanes
 from jtt.features.loudness import Prior
-from jtt.models.forecaster import Forecaster, Predictor, State
+from jtt.models import offline
+from jtt.models.forecaster import Forecaster, Predictor
 from jtt.models.predictors import PREDICTORS
 from jtt.models.storage import open_arrays, save_arrays
-from jtt.runtime import kernel
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
@@ -39,7 +38,7 @@ class Model:
         components: One, or several for a mixture.
         target: `next`, a time ahead or a window, as in a sweep.
         prior: The training set's energy statistics.
-        trained_on: The `fingerprint` of each training conversation.
+        trained_on, tuned_on: The `fingerprint` of each training conversation, and of each dev one.
         notes: Sentences that belong beside its results, such as that it learned from simulated data.
     """
 
@@ -51,6 +50,7 @@ class Model:
     prior: Prior = field(default_factory=Prior)
     trained_on: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
     notes: tuple[str, ...] = ()
+    tuned_on: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
 
     @cached_property
     def forecaster(self) -> Forecaster:
@@ -73,12 +73,24 @@ class Model:
         }
         return [option for option in used if used[option]]
 
+    @property
+    def cautions(self) -> list[str]:
+        """Sentences that belong beside its results."""
+        leaks = [
+            f"{option} let the model see past the start of the frame to predict." for option in self.acausal
+        ]
+        return [*leaks, *self.notes]
+
     def predict(self, conversation: Conversation) -> np.ndarray:
         """(2, frames): each party's probability of the target, as forecast at the start of each frame."""
         return self.predict_all([conversation])[0]
 
     def predict_all(self, conversations: Corpus | Sequence[Conversation]) -> list[np.ndarray]:
         """`predict` for many conversations, side by side."""
+        return offline.forecasts(self.forecaster, self.prior, self.checked(conversations))
+
+    def checked(self, conversations: Corpus | Sequence[Conversation]) -> list[Conversation]:
+        """The conversations, if this model can read them."""
         if isinstance(conversations, Corpus) and conversations.framing != self.framing:
             raise JttError(
                 f"{self.name} needs a corpus read with {self.framing}, not {conversations.framing}."
@@ -86,20 +98,11 @@ class Model:
         reader = self.forecaster.reader
         for conversation in conversations:
             reader.check(conversation)
-        forecaster = jax.device_put(self.forecaster)
-        if reader.sees_whole_conversation:
-            starts = [start(forecaster, forecaster.origins(self.prior, c)) for c in conversations]
-        else:
-            starts = [jax.device_get(start(forecaster, forecaster.origins(self.prior)))] * len(conversations)
-        found = [np.empty((2, conversation.frames), np.float32) for conversation in conversations]
-        frames = [reader.frames(conversation) for conversation in conversations]
-        for index, at, probabilities in run_lanes(partial(_advance, forecaster), starts, frames):
-            found[index][:, at : at + len(probabilities)] = probabilities.T
-        return found
+        return list(conversations)
 
     def save(self, path: str | Path) -> None:
         kinds = {kind: name for name, kind in PREDICTORS.items()}
-        components, arrays = [], {"trained_on": self.trained_on}
+        components, arrays = [], {"trained_on": self.trained_on, "tuned_on": self.tuned_on}
         for index, (predictor, inputs, weight) in enumerate(self.components):
             components.append({"kind": kinds[type(predictor)], "inputs": asdict(inputs), "weight": weight})
             arrays |= {f"{index}/{name}": array for name, array in predictor._asdict().items()}
@@ -129,22 +132,15 @@ def load_model(path: str | Path) -> Model:
             Prior(**header["prior"]),
             arrays["trained_on"],
             tuple(header["notes"]),
+            arrays["tuned_on"],
         )
+
+
+def as_model(model: Model | str | Path) -> Model:
+    return model if isinstance(model, Model) else load_model(model)
 
 
 def fingerprint(conversation: Conversation) -> int:
     """64 bits that follow a conversation's speech, whatever it is called and whichever party comes first."""
     sides = sorted(np.packbits(party).tobytes().rstrip(b"\0") for party in conversation.activity)
     return int.from_bytes(hashlib.blake2b(b"|".join(sides), digest_size=8).digest())
-
-
-@kernel()
-def start(forecaster: Forecaster, origins: Any) -> State:
-    return forecaster.start(origins)
-
-
-@kernel()
-def _advance(forecaster: Forecaster, states: State, chunk: Any) -> tuple[State, jax.Array]:
-    return scan_lanes(
-        lambda state, frame: (forecaster.step(state, frame), state.probabilities), states, chunk
-    )

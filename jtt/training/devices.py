@@ -1,11 +1,11 @@
 """Which devices do the work, and how much of it suits one at a time."""
 
-import os
 from typing import Any
 
 import jax
 
 from jtt.errors import JttError
+from jtt.runtime import cores
 from jtt.training.problems import SCORED_AT_ONCE
 from jtt.training.settings import Resources
 
@@ -28,11 +28,6 @@ def worker_devices(resources: Resources) -> list[Any]:
         ) from None
     count = resources.workers or max(len(devices), cores() if devices[0].platform == "cpu" else 1)
     return [devices[index % len(devices)] for index in range(count)]
-
-
-def cores() -> int:
-    """The cores that this process may use, which under SLURM or taskset are not all of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def pack_units(platform: str) -> int:

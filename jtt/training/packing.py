@@ -83,7 +83,8 @@ def pack_networks(
     members: Sequence[Member], shape: Shape, problem: Problem, dtype: str, block: int
 ) -> Packed:
     inputs, labels, counts = problem.sample(WHITENING_SAMPLE)
-    whitening = _whitening(inputs, counts)
+    summarised = np.arange(inputs.shape[1]) < problem.data.summary.shape[1] * problem.data.rows.shape[1]
+    whitening = _whitening(inputs, counts, np.where(summarised, problem.summary_gain, 1))
     rate = (np.dot(counts, labels) + 0.5) / (counts.sum() + 1)
 
     sizes = (shape.networks, shape.units, len(whitening)), (shape.networks, shape.units), shape.networks
@@ -118,7 +119,7 @@ def _first_weights(member: Member, rate: float) -> tuple[np.ndarray, np.ndarray,
     return hidden, FIRST_SCALE * rng.choice([-1, 1], member.hidden), np.log(rate / (1 - rate))
 
 
-def _whitening(inputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _whitening(inputs: np.ndarray, counts: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """A map to centred and nearly uncorrelated inputs, which neighbouring frames are far from being.
 
     It is triangular, so a shorter context is whitened just as it would be alone.
@@ -126,7 +127,7 @@ def _whitening(inputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
     mean = np.average(inputs, axis=0, weights=counts)
     covariance = np.atleast_2d(np.cov(inputs, rowvar=False, aweights=counts, ddof=0))
     constant = np.ptp(inputs, axis=0) == 0
-    deviation = np.where(constant, np.maximum(1, np.abs(mean)), np.sqrt(np.diag(covariance)))
+    deviation = np.where(constant, np.maximum(1, np.abs(mean)), np.sqrt(np.diag(covariance))) / gains
     correlation = covariance / np.outer(deviation, deviation) + np.diag(WHITENING_RIDGE + constant)
     scale = np.linalg.inv(np.linalg.cholesky(correlation / (1 + WHITENING_RIDGE))) / deviation
     return np.block([[np.eye(1, 1 + len(mean))], [-(scale @ mean)[:, None], np.tril(scale)]])

@@ -1,7 +1,7 @@
 """A problem: exemplars, which of them train, and how losses add up to scores."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -36,10 +36,15 @@ class Parts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Exemplars listed one by one."""
+    """Exemplars listed one by one.
+
+    Attributes:
+        summary_gain: Scales the summaries against the frames. Below 1, networks lean on them less.
+    """
 
     data: Exemplars
     parts: Parts
+    summary_gain: float = field(default=1.0, kw_only=True)
 
     def train(self, stride: int) -> Subset:
         return Subset.of(0, self.parts.train.stop, stride)

@@ -1,5 +1,6 @@
 """The data that a sweep's groups share, built when one first needs it and dropped when none does."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -27,6 +28,8 @@ from jtt.training.problems import Parts, Problem, Tallies
 from jtt.training.settings import Training
 
 T = TypeVar("T")
+# Summaries change slowly, so in a corpus far smaller than this they mostly tell conversations apart.
+SUMMARY_EXEMPLARS = 2_000_000
 
 
 class Trained(NamedTuple):
@@ -97,19 +100,26 @@ class Workspace:
         return Prior.of(train) if all(ENERGY in c.features for c in train) else Prior()
 
     @cached_property
-    def trained_on(self) -> np.ndarray:
-        return np.array([fingerprint(conversation) for conversation in self.sets["train"]], np.uint64)
+    def fingerprints(self) -> dict[str, np.ndarray]:
+        return {name: np.array([*map(fingerprint, self.sets[name])], np.uint64) for name in ("train", "dev")}
 
     def trained(self, spec: Spec, predictor: Predictor, bits: np.ndarray, **details: Any) -> Trained:
         """A group's result for one model."""
         corpus = self.corpus
         notes = ["The model learned from simulated conversations."] * corpus.simulated
         notes += ["The model learned from detected speech activity, not from annotations."] * corpus.detected
-        prior = self.prior if self.extractor(spec.features).uses_loudness else Prior()
-        settings = corpus.framing, spec.target, self.training.statistics, prior, self.trained_on, tuple(notes)
-        return Trained(
-            spec, Model(spec.name, (Component(predictor, inputs_of(spec)),), *settings), bits, details
+        model = Model(
+            name=spec.name,
+            components=(Component(predictor, inputs_of(spec)),),
+            framing=corpus.framing,
+            target=spec.target,
+            statistics=self.training.statistics,
+            prior=self.prior if self.extractor(spec.features).uses_loudness else Prior(),
+            trained_on=self.fingerprints["train"],
+            tuned_on=self.fingerprints["dev"],
+            notes=tuple(notes),
         )
+        return Trained(spec, model, bits, details)
 
     def tallies(self, inputs: Inputs, target: str) -> Tallies:
         def count() -> Tallies:
@@ -129,7 +139,9 @@ class Workspace:
         summary = self._table("summary", replace(extractor, features=summarised)).summary
         rows = self.shared("rows", (target, inputs.parties), lambda: self.layout.rows(parsed, inputs.parties))
         labels = self.shared("labels", target, lambda: self._labels(parsed))
-        return Problem(Exemplars(framed, summary, rows, labels, None, inputs.context), self.parts(target))
+        data, parts = Exemplars(framed, summary, rows, labels, None, inputs.context), self.parts(target)
+        gain = math.sqrt(parts.train.stop / (parts.train.stop + SUMMARY_EXEMPLARS))
+        return Problem(data, parts, summary_gain=gain)
 
     def shared(self, kind: str, key: Hashable, build: Callable[[], T]) -> T:
         """What `build` returns, made once while any thread holds it. Each holds its latest of a kind."""
