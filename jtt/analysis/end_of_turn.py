@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jtt.analysis.events import find_silences, shift_probability
+from jtt.analysis.events import Silences, find_silences, shift_probabilities
 from jtt.analysis.scores import Interval, ratio_interval
 from jtt.corpus.conversation import Conversation
 from jtt.corpus.framing import MICROSECONDS
 from jtt.models.model import Model
-from jtt.models.offline import forecasts_in_silence
 
 SHORTEST_US, LISTENING_US = 100_000, 3 * MICROSECONDS
 BUDGETS = (0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4)
@@ -26,7 +25,7 @@ class Waits(NamedTuple):
     """One conversation's silences, with times in microseconds.
 
     Attributes:
-        passed: (silences, thresholds) how far into it the shift probability first passed each of `THRESHOLDS`.
+        passed: (silences, thresholds) how far into each the shift probability first passed a threshold.
     """
 
     passed: np.ndarray
@@ -60,24 +59,22 @@ class EndOfTurn(NamedTuple):
 
 
 def waits(model: Model, conversations: Sequence[Conversation], heard: Sequence[Conversation]) -> list[Waits]:
-    """The silences of `conversations`, as the model lives through them when its input is `heard`."""
+    """The silences of `conversations`, as lived through by a model whose input is `heard`."""
     step_us = model.framing.step_us
     found = [find_silences(conversation, model.framing, SHORTEST_US) for conversation in conversations]
-    # Every silence lasts this long, so the frames that end by then can be the real ones.
-    branches = [(silences.start + SHORTEST_US) // step_us for silences in found]
-    steps = max(1, LISTENING_US // step_us)
-    forecasts = forecasts_in_silence(model.forecaster, model.prior, heard, branches, steps)
-    each = []
-    for silences, branch, forecast in zip(found, branches, forecasts, strict=True):
-        probability = shift_probability(np.moveaxis(forecast, -1, 0), silences.speaker[:, None])
+    frames = 1 + LISTENING_US // step_us
+
+    def of(silences: Silences, probability: np.ndarray) -> Waits:
         below = (np.maximum.accumulate(probability, axis=1)[..., None] <= THRESHOLDS).sum(axis=1)
-        passed = (branch[:, None] + below + 1) * step_us - silences.start[:, None]
-        each.append(Waits(np.where(below < steps, passed, NEVER), silences.length, silences.shift))
-    return each
+        start = silences.start[:, None]
+        passed = np.maximum(((start + SHORTEST_US) // step_us + below) * step_us - start, SHORTEST_US)
+        return Waits(np.where(below < frames, passed, NEVER), silences.length, silences.shift)
+
+    return [*map(of, found, shift_probabilities(model, heard, found, SHORTEST_US, frames))]
 
 
 def score_end_of_turn(rounds: Sequence[tuple[Sequence[Waits], Sequence[Waits]]]) -> EndOfTurn:
-    """Each round gives the conversations that choose the settings, and the others that are scored with them."""
+    """Each round gives the conversations that choose the settings, and others that are scored with them."""
     shift = _joined([own for _, scored in rounds for own in scored]).shift
     tunings = [_joined(tuning) for tuning, _ in rounds]
 

@@ -113,27 +113,24 @@ def evaluate(
         if heard is None
         else _matched(model, everything, heard)
     )
-    forecasts, target = model.predict_all(inputs), Target.parse(model.target, model.framing)
-    score = score_of(
-        likelihoods(forecasts[: len(scored)], scored.conversations, target), scored.conversations, target
-    )
+    forecasts, target = model.predict_all(inputs[: len(scored)]), Target.parse(model.target, model.framing)
+    score = score_of(likelihoods(forecasts, scored.conversations, target), scored.conversations, target)
     if score.mean is None:
         raise JttError(f"No conversation is long enough for target {model.target!r}.")
 
-    decided = [decisions(c, model.framing, own) for c, own in zip(everything, forecasts, strict=True)]
-    shift_hold = score_shift_hold(tuning_rounds(decided, len(scored)))
+    shift_hold = score_shift_hold(tuning_rounds(decisions(model, everything, inputs), len(scored)))
     end_of_turn = score_end_of_turn(tuning_rounds(waits(model, everything, inputs), len(scored)))
     chooser = "the dev set" if dev else "each half of the conversations for the other"
     chosen = f"Thresholds and timeouts were chosen by {chooser}."
     notes = [chosen if end_of_turn.model else "There are too few shifts and holds to choose a timeout by."]
-    by_name = {c.name: forecast for c, forecast in zip(scored, forecasts, strict=False)}
+    by_name = {c.name: forecast for c, forecast in zip(scored, forecasts, strict=True)}
     return Evaluation(
         model, scored, score, shift_hold, end_of_turn, notes + _cautions(model, scored), by_name
     )
 
 
 def tuning_rounds(each: Sequence[T], scored: int) -> list[tuple[Sequence[T], Sequence[T]]]:
-    """Pairs of what chooses settings and what is scored with them, from `scored` conversations and then dev."""
+    """Pairs of what chooses settings and what is scored. The first `scored` are followed by any dev."""
     if len(each) > scored:
         return [(each[scored:], each[:scored])]
     return [(each[1::2], each[::2]), (each[::2], each[1::2])]
@@ -147,8 +144,8 @@ def _sets(model: Model, corpus: Corpus) -> tuple[Corpus, list[Conversation]]:
         raise JttError("The corpus has no conversations.")
     if names := _among(scored, model.trained_on):
         raise JttError(
-            f"{model.name} was trained on {len(names):,} of these conversations, such as {names[0]!r}, so they "
-            "would flatter it. Give it others, or a manifest whose `split` column marks those as test."
+            f"{model.name} was trained on {len(names):,} of these conversations, such as {names[0]!r}, so "
+            "they would flatter it. Give it others, or a manifest whose `split` column marks those as test."
         )
     dev = corpus.subset("dev")
     seen = set(_among(dev, model.trained_on))

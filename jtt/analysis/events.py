@@ -1,12 +1,16 @@
-"""Turn events: the mutual silences after which the speaker either goes on (a hold) or is replaced (a shift)."""
+"""Turn events: mutual silences after which the speaker goes on (a hold) or is replaced (a shift)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.lib.stride_tricks import sliding_window_view
 
 from jtt.corpus.conversation import Conversation
 from jtt.corpus.framing import MICROSECONDS, Framing
+from jtt.models.model import Model
+from jtt.models.offline import forecasts_in_silence
+from jtt.models.turns import lookahead, shift_probability
 
 CLEAR_US = MICROSECONDS
 
@@ -26,7 +30,7 @@ class Silences(NamedTuple):
 
 
 def find_silences(conversation: Conversation, framing: Framing, shortest_us: int) -> Silences:
-    """The silences of at least this length where one party has the second before, and one the second after."""
+    """The silences this long or longer where one party has the second before, and one the second after."""
     parties = conversation.speech(framing)
     speech = np.concatenate(parties)
     speech = speech[np.argsort(speech[:, 0], kind="stable")]
@@ -39,18 +43,21 @@ def find_silences(conversation: Conversation, framing: Framing, shortest_us: int
     return Silences(start[kept], (end - start)[kept], speaker, speaker != following)
 
 
-def shift_probability(probabilities: ArrayLike, speaker: ArrayLike) -> np.ndarray:
-    """The chance that the other party speaks next, as its share of the two parties' probabilities.
+def shift_probabilities(
+    model: Model, heard: Sequence[Conversation], found: Sequence[Silences], real_us: int, frames: int
+) -> list[np.ndarray]:
+    """(silences, frames) for each conversation, as both parties stay silent.
 
-    >>> shift_probability([0.1, 0.3], speaker=0).round(2).item()
-    0.75
-
-    Args:
-        probabilities: (2, ...) forecasts, made during a mutual silence.
-        speaker: The party who spoke last, 0 or 1, or an array of them.
+    The first is from the latest forecast that is ready `real_us` into a silence. The model hears nothing real
+    after that, so that it cannot tell how the silence ends.
     """
-    a, b = np.asarray(probabilities, float) + np.finfo(np.float32).tiny
-    return np.where(speaker, a, b) / (a + b)
+    ahead = lookahead(model)
+    branches = [(silences.start + real_us) // model.framing.step_us for silences in found]
+    each = forecasts_in_silence(model.forecaster, model.prior, heard, branches, frames + ahead - 1)
+    return [
+        shift_probability(sliding_window_view(forecasts, ahead, axis=-1), silences.speaker[:, None])
+        for forecasts, silences in zip(each, found, strict=True)
+    ]
 
 
 def _alone(own: np.ndarray, other: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:

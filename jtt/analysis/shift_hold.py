@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jtt.analysis.events import find_silences, shift_probability
+from jtt.analysis.events import find_silences, shift_probabilities
 from jtt.analysis.scores import Interval, interval_of, resamples
 from jtt.corpus.conversation import Conversation
-from jtt.corpus.framing import Framing
+from jtt.models.model import Model
 
 SHORTEST_US, DECISION_US = 250_000, 200_000
 
@@ -34,11 +34,13 @@ class ShiftHold(NamedTuple):
     area_under_curve: Interval
 
 
-def decisions(conversation: Conversation, framing: Framing, forecasts: np.ndarray) -> Decisions:
-    """From (2, frames) forecasts, the latest that was ready 200 ms into each silence."""
-    silences = find_silences(conversation, framing, SHORTEST_US)
-    latest = forecasts[:, framing.frames_in(silences.start + DECISION_US)]  # type: ignore[arg-type]
-    return Decisions(shift_probability(latest, silences.speaker), silences.shift)
+def decisions(
+    model: Model, conversations: Sequence[Conversation], heard: Sequence[Conversation]
+) -> list[Decisions]:
+    """The silences of `conversations`, as judged by a model whose input is `heard`."""
+    found = [find_silences(conversation, model.framing, SHORTEST_US) for conversation in conversations]
+    each = shift_probabilities(model, heard, found, DECISION_US, frames=1)
+    return [Decisions(own[:, 0], silences.shift) for own, silences in zip(each, found, strict=True)]
 
 
 def score_shift_hold(rounds: Sequence[tuple[Sequence[Decisions], Sequence[Decisions]]]) -> ShiftHold:

@@ -84,7 +84,8 @@ class Extractor:
                 check_choice(f"feature (for conversation {conversation.name!r})", name, known)
         if ENERGY in self.sources and ENERGY not in conversation.features:
             raise JttError(
-                f"Feature {self.features!r} needs audio, and conversation {conversation.name!r} has none."
+                f"Feature {self.features!r} needs audio with a channel per party, and conversation "
+                f"{conversation.name!r} has none, or only a mono mix."
             )
 
     def frames(self, conversation: Conversation) -> dict[str, np.ndarray]:

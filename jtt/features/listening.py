@@ -1,4 +1,4 @@
-"""Live input as frames: chunks of audio, of activity flags and of the user's features, checked and lined up."""
+"""Live input as frames: chunks of audio, activity flags and the user's features, checked and lined up."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

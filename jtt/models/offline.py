@@ -38,37 +38,29 @@ def forecasts_in_silence(
     """What would be forecast if both parties stayed silent from certain frames on.
 
     Args:
-        branches: For each conversation, the sorted frames from which silence takes the place of what was said.
+        branches: For each conversation, the sorted frames from which silence replaces what was said.
 
     Returns:
-        For each conversation, (branches, steps, 2): the forecasts after 1 to `steps` such frames.
+        For each conversation, (2, branches, steps): the forecasts after 0, 1, ... such frames.
     """
     scripts, places = [], []
     for conversation, frames in zip(conversations, branches, strict=True):
         real = forecaster.reader.frames(conversation)
         at, step = np.repeat(frames, steps), np.tile(np.arange(steps), len(frames))
-        script = {name: np.insert(real[name], at, quiet[at], axis=0) for name, quiet in _quiet(real).items()}
+        script = {
+            name: np.insert(real[name], at, quiet[at], axis=0) for name, quiet in _silence(real).items()
+        }
         scripts.append((script, np.insert(np.full(conversation.frames, -1, np.int32), at, step)))
         places.append(scripts[-1][1] >= 0)
     starts = [(start, start) for start in _starts(forecaster, prior, conversations)]
     found = _run(_branch, forecaster, starts, scripts)
-    return [each[imagined].reshape(-1, steps, 2) for each, imagined in zip(found, places, strict=True)]
+    return [each[imagined].T.reshape(2, -1, steps) for each, imagined in zip(found, places, strict=True)]
 
 
-def _quiet(real: Frames) -> Frames:
-    """For each frame and the one after the last, each feature's mean over the mutual silence before it."""
-    silent = ~real[ACTIVITY].any(axis=1, keepdims=True)
-    # An energy window reaches into the frame before.
-    silent[1:] &= silent[:-1].copy()
-    seen = np.pad(silent.cumsum(axis=0), ((1, 0), (0, 0)))
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        sums = np.pad((values * silent).cumsum(axis=0, dtype=float), ((1, 0), (0, 0)))
-        lowest = np.minimum.accumulate(np.concatenate([values[:1], values]))
-        return np.where(seen > 0, sums / np.maximum(seen, 1), lowest).astype(values.dtype)
-
-    features = {name: mean(values) for name, values in real.items() if name != ACTIVITY}
-    return features | {ACTIVITY: np.zeros((len(seen), 2), bool)}
+def _silence(real: Frames) -> Frames:
+    """What stands for silence from each frame on: no speech, and each feature at its lowest so far."""
+    lowest = {name: np.minimum.accumulate(np.concatenate([x[:1], x[:-1]])) for name, x in real.items()}
+    return lowest | {ACTIVITY: np.zeros_like(real[ACTIVITY])}
 
 
 def _starts(forecaster: Forecaster, prior: Prior, conversations: Sequence[Conversation]) -> list[State]:
@@ -102,7 +94,8 @@ def _branch(forecaster: Forecaster, states: tuple[State, State], chunk: Any) -> 
 
     def step(states: tuple[State, State], line: tuple[Frame, Array]) -> tuple[tuple[State, State], Array]:
         (real, latest), (frame, place) = states, line
-        latest = forecaster.step(tree.where(place > 0, latest, real), frame)
-        return (tree.where(place < 0, latest, real), latest), latest.probabilities
+        before = tree.where(place > 0, latest, real)
+        latest = forecaster.step(before, frame)
+        return (tree.where(place < 0, latest, real), latest), before.probabilities
 
     return scan_lanes(step, states, chunk)

@@ -35,6 +35,7 @@ def open_arrays(
             header = json.loads(arrays["header"].tobytes()) if "header" in arrays else {}
             if header.get("format") != f"jtt {kind}":
                 found = f" It is a {header['format']} file." if "format" in header else ""
+                found += f" {header['about']}" if "about" in header else ""
                 raise JttError(f"{path} is not a jtt {kind} file.{found}")
             if header["version"] > version:
                 raise JttError(

@@ -14,6 +14,7 @@ from jtt.features.extraction import ACTIVITY
 from jtt.features.listening import Listener, checked_frames
 from jtt.models.live import Stepper
 from jtt.models.model import Model, as_model
+from jtt.models.turns import lookahead, shift_probability
 
 MOST_CALLS = 1_000_000
 Features = Mapping[str, ArrayLike]
@@ -78,6 +79,10 @@ class Stream:
             found[:, index : index + 1] = self._stepper.step(frames[:, :, index : index + 1])
         self.frames += frames.shape[2]
         return found
+
+    def shift_probability(self, speaker: int) -> float:
+        """In a silence after party `speaker` (0 or 1), the chance that the other party speaks first."""
+        return float(_shift(self.model, self._stepper, speaker)[0])
 
     def reset(self) -> None:
         """Start a new call."""
@@ -145,6 +150,10 @@ class Streams:
         self._stepper.step(frame)
         return self.probabilities
 
+    def shift_probability(self, speakers: ArrayLike) -> np.ndarray:
+        """`Stream.shift_probability` of every call, given one party for all or one for each."""
+        return _shift(self.model, self._stepper, speakers)
+
     def reset(self, calls: ArrayLike) -> None:
         """Start new calls in these places, given as indices or as (calls,) flags."""
         chosen = np.zeros(self.calls, bool)
@@ -162,6 +171,12 @@ class Streams:
             what = "activity" if name == ACTIVITY else name
             raise JttError(f"{what} must have the shape {(self.calls, *shape)}, not {array.shape}.")
         return array
+
+
+def _shift(model: Model, stepper: Stepper, speakers: ArrayLike) -> np.ndarray:
+    if np.shape(speakers) not in ((), stepper.probabilities.shape[1:]) or not np.isin(speakers, (0, 1)).all():
+        raise JttError("A call's speaker must be 0 for party a, or 1 for party b.")
+    return shift_probability(stepper.in_silence(lookahead(model)), speakers)
 
 
 def _given(activity: ArrayLike | None, features: Features | None) -> dict[str, ArrayLike]:

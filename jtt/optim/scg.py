@@ -11,6 +11,7 @@ Everything here works under `jax.jit` and `jax.vmap`, where each problem keeps i
 """
 
 import enum
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -59,6 +60,7 @@ def step(
     value_and_grad: Callable[[PyTree], tuple[Array, PyTree]],
     curvature: Callable[[PyTree, PyTree], Array],
     size: int | Array,
+    longest_step: float = math.inf,
 ) -> State:
     """One iteration, at the cost of one call of each function. A finished state is returned unchanged.
 
@@ -67,6 +69,7 @@ def step(
         curvature: p'Hp, given parameters and a unit direction p. An estimate will do, since the comparison
             ratio checks every step.
         size: The number of free parameters, after which many iterations the direction restarts.
+        longest_step: A limit on the length of a step, for objectives whose curvature can mislead.
     """
     starting = jnp.isinf(state.value)
     length = tree.norm(state.direction)
@@ -75,8 +78,8 @@ def step(
     bend = curvature(state.params, unit)
     bend = jnp.where(jnp.isfinite(bend), bend, 1)
     damping = jnp.where(bend + state.damping > 0, state.damping, -2 * bend)
-    delta = bend + damping
     slope = -tree.vdot(unit, state.grad)
+    delta = jnp.maximum(bend + damping, jnp.abs(slope) / longest_step)
 
     trial = tree.add_scale(state.params, slope / delta, unit)
     value, grad = value_and_grad(trial)

@@ -19,7 +19,7 @@ from jtt.report.page import Page, Table, write_page
 
 
 def write_evaluation(evaluation: Evaluation, out: str | Path, *, command: str | None = None) -> Path:
-    """Write `evaluation.json`, `results.csv` and `report.html` into a new folder, and return the last's path."""
+    """Write `evaluation.json`, `results.csv` and `report.html` into a new folder. Return the last's path."""
     with new_folder(Path(out)) as folder:
         write_text(folder / "evaluation.json", json.dumps(evaluation.summary(), indent=2) + "\n")
         write_csv(folder / "results.csv", evaluation.conversation_rows())
@@ -63,8 +63,8 @@ def _findings(evaluation: Evaluation) -> list[str]:
     for own, plain in zip(turns.model, turns.timeout, strict=True):
         if own.budget in HEADLINE_BUDGETS and turns.shifts and turns.holds:
             findings.append(
-                f"Set for {own.budget:.0%} false cut-offs, an agent waits {_outcome(own)}, and a plain timeout "
-                f"{_outcome(plain)}."
+                f"Set for {own.budget:.0%} false cut-offs, an agent waits {_outcome(own)}, and a plain "
+                f"timeout {_outcome(plain)}."
             )
     return findings
 

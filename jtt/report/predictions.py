@@ -19,8 +19,8 @@ def write_predictions(
 ) -> None:
     """Write `CONVERSATION.csv` into a new folder, and `CONVERSATION.png` for the first `plots` of them.
 
-    A row holds the start of a frame in seconds, each party's probability as forecast at that time, and whether
-    each then spoke in that frame.
+    A row holds the start of a frame in seconds, each party's probability as forecast at that time, and
+    whether each then spoke in that frame.
     """
     model = as_model(model)
     conversations = model.checked(corpus)

@@ -12,6 +12,8 @@ from jtt.optim import scg
 from jtt.optim.scg import Status
 from jtt.training.kernel import Weights
 
+# Where the curvature is near zero, a free step can saturate a network's tanh units for good.
+LONGEST_STEP = 1.0
 SUFFICIENT_FALL = 1e-4
 BACKTRACK = 0.25
 _LBFGS = optax.scale_by_lbfgs()
@@ -35,7 +37,7 @@ class Optimizer(NamedTuple):
 
 
 def _scg_step(state: scg.State, objective: Objective) -> scg.State:
-    return scg.step(state, objective.value_and_grad, objective.curvature, objective.size)
+    return scg.step(state, objective.value_and_grad, objective.curvature, objective.size, LONGEST_STEP)
 
 
 class LbfgsState(NamedTuple):
