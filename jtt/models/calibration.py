@@ -64,7 +64,7 @@ class Histogram:
 
 
 def _knots(outputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Some at quantiles and some evenly spaced, more for more data, and never so close as to amplify noise."""
+    """Some at quantiles and some evenly spaced, more for more data, and too far apart to amplify noise."""
     wanted = int(np.clip(counts.sum() ** (1 / 3) / 3, 2, MOST_KNOTS // 2))
     shares = np.linspace(0.001, 0.999, wanted)
     quantiles = outputs[np.searchsorted(counts.cumsum(), shares * counts.sum())]

@@ -98,7 +98,7 @@ def read_out(readout: Any, states: Array) -> Array:
 
 
 def draw_reservoir(settings: ReservoirSettings, inputs: int, *, biased: bool = False) -> Reservoir:
-    """Uniform weights that follow the seed alone. Other scales, and further inputs, leave the rest as it is."""
+    """Uniform weights that follow the seed alone. Other scales or further inputs leave the rest as it is."""
     sources, strengths = recurrence(settings)
     generator = np.random.default_rng([settings.seed, 1])
     weights = settings.input_scale * generator.uniform(-1, 1, (1 + inputs, settings.units))
@@ -119,7 +119,7 @@ def recurrence(settings: ReservoirSettings) -> tuple[np.ndarray, np.ndarray]:
 
 @lru_cache(maxsize=1024)
 def _unit_recurrence(units: int, connectivity: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Recurrent weights of spectral radius 1. Connections that form no loop have none, and are drawn again."""
+    """Recurrent weights of spectral radius 1. Weights that form no loop have none, and are drawn again."""
     generator = np.random.default_rng([seed, 0])
     for _ in range(MOST_DRAWS):
         matrix = np.zeros(units * units)

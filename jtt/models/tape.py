@@ -30,7 +30,7 @@ class Sequences(Protocol):
 
 
 class Rows(NamedTuple):
-    """Arrays with a row per step. The `window` rows before each sequence are not live, and reset the state."""
+    """A row per step. The `window` rows before each sequence are not live: they zero the state."""
 
     framed: np.ndarray
     summary: np.ndarray
@@ -63,7 +63,7 @@ class Tape(NamedTuple):
         return np.minimum(np.arange(lanes + 1) * -(-self.stops[-1] // lanes), self.stops[-1])
 
     def cuts_between_sequences(self, lanes: int) -> np.ndarray:
-        """Cuts close to the even ones that split no sequence, for a number of lanes that is a power of two."""
+        """Cuts close to the even ones that split no sequence, for a power of two of lanes."""
         edges = np.append(0, self.stops)
         cuts = np.unique(edges[np.searchsorted(edges, self.even_cuts(lanes))])
         spare = (1 << (len(cuts) - 2).bit_length()) + 1 - len(cuts)

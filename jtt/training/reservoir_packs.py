@@ -141,13 +141,14 @@ def check_reservoirs(settings: Sequence[ReservoirSettings], longest: int, folds:
     """Raise unless all can be drawn and fitted, on training sequences of which this is the longest."""
     if (washout := max(each.washout for each in settings)) >= longest:
         raise JttError(
-            f"washout={washout:,} leaves nothing to fit on: the longest training sequence has {longest:,} steps."
+            f"washout={washout:,} leaves nothing to fit on: the longest sequence of a training set has "
+            f"{longest:,} steps."
         )
     units = max(each.units for each in settings)
     if (needed := _sums_bytes(units, folds)) > psutil.virtual_memory().total / 4:
         raise JttError(
-            f"{folds:,} folds of {units:,} units need {needed / 2**30:.0f} GiB for each worker, which is over "
-            "a quarter of the machine's memory. Use fewer of either."
+            f"{folds:,} folds of {units:,} units need {needed / 2**30:.0f} GiB for each worker, which is "
+            "over a quarter of the machine's memory. Use fewer of either."
         )
     for each in settings:
         recurrence(each)
