@@ -1,119 +1,80 @@
 """Laskowski's claims, each judged on the test set by the paired interval of a difference."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from jtt.analysis.design import ALONE, COMPLETED_HIDDEN, FUSED, GATED, JOINED, ROWS
+from jtt.analysis.design import ALONE, FUSED, GATED, JOINED, SPEECH
 from jtt.analysis.outcome import MATCHING_BITS, Outcome
 from jtt.analysis.scores import Interval, Score, interval_of, resamples
-from jtt.analysis.verdicts import HELD, NOT_HELD, UNDECIDED, Claim, all_of, exceeds, in_words
+from jtt.analysis.verdicts import UNDECIDED, Claim, all_of, exceeds, in_words
 from jtt.analysis.weights import newest_share
 from jtt.training.grid import CONDITIONINGS
 
 LEAST_RANK_CORRELATION = 0.8
 NEWEST_FRAMES, SHARE_MARGIN = 2, 0.05
-NOT_TESTED = UNDECIDED, "Not tested: it needs audio."
+NOT_TESTED, NO_NUMBER = "not tested: it needs audio", "gives no number"
+HEADLINE = "ui 0.033; ci 0.034"
 Judgement = tuple[str, str]
+"""A verdict, and the figures behind it."""
+Check = tuple[str, str, Callable[[Outcome], Judgement]]
+"""A statement, the paper's figure, and how to judge it."""
 
 
 class Contrast(NamedTuple):
     """The best on dev of some rows of Figure 2 gains more than `least` bits over the best of others."""
 
-    statement: str
-    paper: str
     better: Iterable[int]
     worse: Iterable[int]
+    paper: str = NO_NUMBER
     least: float = 0.0
     conditionings: Sequence[str] = CONDITIONINGS
 
+    def __call__(self, outcome: Outcome) -> Judgement:
+        best = outcome.row
+        gains = {c: best(c, self.better).gain_over(best(c, self.worse)) for c in self.conditionings}
+        return _judge(gains, self.least)
 
-CONTRASTS = (
-    Contrast(
-        "Loudness beside speech activity beats speech activity alone.", "ui 0.033; ci 0.034", JOINED, [1]
-    ),
-    Contrast("That gain is at least 0.031 bits.", "ui 0.033; ci 0.034", JOINED, [1], least=0.031),
-    Contrast(
-        "Joining features is the best way to use loudness.", "about 0.01", JOINED, [*ALONE, *GATED, *FUSED]
-    ),
-    Contrast("Loudness gated by speech activity beats speech activity.", "about 0.021", GATED, [1]),
-    Contrast(
-        "Mixing a loudness model with the speech model beats the speech model.", "about 0.01", FUSED, [1]
-    ),
-    Contrast("Loudness outside speech helps: q+z-floor5 beats q+z-gated5.", "no figure", [38], [39]),
-    Contrast(
-        "Speech activity alone beats loudness alone, however that is normalised.",
-        "raw energy scores ui 0.481; ci 0.381",
-        [1],
-        ALONE,
-    ),
-    Contrast(
-        "Normalising by speech frames beats normalising by all frames, or not at all.",
-        "no figure",
-        [7, 8],
-        [2, 3, 6],
-    ),
-    Contrast("Normalising by all frames helps ui models.", "no figure", [3, 5, 6], [2], conditionings=["ui"]),
-    Contrast("Normalising by all frames hurts ci models.", "no figure", [2], [3, 5, 6], conditionings=["ci"]),
-    Contrast("Raw energy beats energy less the channel's minimum.", "no figure", [2], [4]),
-)
+
+CONTRASTS = {
+    "Loudness joined to speech activity beats speech activity.": Contrast(JOINED, SPEECH, HEADLINE),
+    "That gain is at least 0.031 bits.": Contrast(JOINED, SPEECH, HEADLINE, least=0.031),
+    "Joining is the best way to use loudness.": Contrast(JOINED, [*ALONE, *GATED, *FUSED], "about 0.01"),
+    "Loudness gated by speech activity beats speech activity.": Contrast(GATED, SPEECH, "about 0.021"),
+    "Mixing a loudness model into the speech model improves it.": Contrast(FUSED, SPEECH, "about 0.01"),
+    "Loudness outside speech helps: q+z-floor5 beats q+z-gated5.": Contrast([38], [39]),
+    "Speech activity alone beats loudness alone, however that is normalised.": Contrast(SPEECH, ALONE),
+    "Normalising by speech frames beats doing so by all frames, or not at all.": Contrast([7, 8], [2, 3, 6]),
+    "Normalising by all frames helps ui models.": Contrast([3, 5, 6], [2], conditionings=["ui"]),
+    "Normalising by all frames hurts ci models.": Contrast([2], [3, 5, 6], conditionings=["ci"]),
+    "Subtracting the channel's minimum energy hurts.": Contrast([2], [4]),
+}
 
 
 def claims_on(outcome: Outcome) -> list[Claim]:
-    """Figure 1's three claims, and then those on loudness."""
-    return [*_on_speech(outcome), *_on_loudness(outcome)]
-
-
-def _on_speech(outcome: Outcome) -> list[Claim]:
-    ngram, small, large = (
-        {conditioning: outcome.completed(conditioning, hidden) for conditioning in CONDITIONINGS}
-        for hidden in (None, min(COMPLETED_HIDDEN), max(COMPLETED_HIDDEN))
-    )
-    return [
-        _claim(
-            "A model that hears both parties (ci) beats one that hears only its own (ui).",
-            "0.015",
-            _judge({"N-grams": ngram["ci"].gain_over(ngram["ui"])}),
-        ),
-        _claim(
-            "The N-gram beats a network with one hidden unit.",
-            "no figure",
-            _judge({c: ngram[c].gain_over(small[c]) for c in CONDITIONINGS}),
-        ),
-        _claim(
-            f"A network with eight hidden units matches the N-gram: it loses no more than {MATCHING_BITS} bits.",
-            "ui within 0.00005; ci within 0.0002",
-            _judge({c: large[c].gain_over(ngram[c]) for c in CONDITIONINGS}, -MATCHING_BITS),
-        ),
+    """Figure 1's three claims, and then those on loudness, which are undecided without audio."""
+    one_frame = f"One frame with loudness beats {outcome.design.context} frames of speech activity."
+    matches = f"A network with eight hidden units matches the N-gram, to within {MATCHING_BITS} bits."
+    ranks = f"Test ranks the rows as dev does, with a rank correlation above {LEAST_RANK_CORRELATION}."
+    on_speech: list[Check] = [
+        ("A model that hears both parties (ci) beats one that hears only its own (ui).", "0.015", _coupling),
+        ("The N-gram beats a network with one hidden unit.", NO_NUMBER, _one_unit),
+        (matches, "ui within 0.00005; ci within 0.0002", _eight_units),
     ]
-
-
-def _on_loudness(outcome: Outcome) -> list[Claim]:
-    audio = not outcome.without_audio
-    claims = [_claim(c.statement, c.paper, _contrast(outcome, c) if audio else NOT_TESTED) for c in CONTRASTS]
-    return [
-        *claims,
-        _claim(
-            f"One frame with loudness beats {outcome.design.context} frames of speech activity.",
-            "5 times less memory, 10 times sooner",
-            _one_frame(outcome) if audio else NOT_TESTED,
-        ),
-        _claim(
-            "With loudness, a network puts more of its weight on the newest frames.",
-            "by eye, in Figure 4",
-            _attention(outcome) if audio else NOT_TESTED,
-        ),
-        _claim(
-            f"Test ranks the {len(ROWS)} rows as dev does, with a rank correlation above {LEAST_RANK_CORRELATION}.",
-            "by eye, in Figure 3",
-            _ranking(outcome) if audio else NOT_TESTED,
-        ),
+    on_loudness: list[Check] = [
+        *((statement, contrast.paper, contrast) for statement, contrast in CONTRASTS.items()),
+        (one_frame, "5 times less memory; 10 times sooner", _one_frame),
+        ("With loudness, a network puts more of its weight on the newest frames.", NO_NUMBER, _attention),
+        (ranks, NO_NUMBER, _ranking),
     ]
-
-
-def _claim(statement: str, paper: str, judgement: Judgement) -> Claim:
-    return Claim(statement, judgement[0], paper, judgement[1])
+    if outcome.without_audio:
+        on_loudness = [(statement, paper, _not_tested) for statement, paper, _ in on_loudness]
+    claims = []
+    for statement, paper, judge in [*on_speech, *on_loudness]:
+        verdict, ours = judge(outcome)
+        claims.append(Claim(statement, verdict, paper, ours))
+    return claims
 
 
 def _judge(found: Mapping[str, Interval], least: float = 0.0, decimals: int = 4) -> Judgement:
@@ -121,10 +82,21 @@ def _judge(found: Mapping[str, Interval], least: float = 0.0, decimals: int = 4)
     return all_of(exceeds(interval, least) for interval in found.values()), ours
 
 
-def _contrast(outcome: Outcome, contrast: Contrast) -> Judgement:
-    better, worse = contrast.better, contrast.worse
-    gains = {c: outcome.row(c, better).gain_over(outcome.row(c, worse)) for c in contrast.conditionings}
-    return _judge(gains, contrast.least)
+def _not_tested(outcome: Outcome) -> Judgement:
+    return UNDECIDED, NOT_TESTED
+
+
+def _coupling(outcome: Outcome) -> Judgement:
+    return _judge({"N-grams": outcome.completed("ci", None).gain_over(outcome.completed("ui", None))})
+
+
+def _one_unit(outcome: Outcome) -> Judgement:
+    return _judge({c: outcome.completed(c, None).gain_over(outcome.completed(c, 1)) for c in CONDITIONINGS})
+
+
+def _eight_units(outcome: Outcome) -> Judgement:
+    gains = {c: outcome.completed(c, 8).gain_over(outcome.completed(c, None)) for c in CONDITIONINGS}
+    return _judge(gains, -MATCHING_BITS)
 
 
 def _one_frame(outcome: Outcome) -> Judgement:
@@ -134,23 +106,20 @@ def _one_frame(outcome: Outcome) -> Judgement:
 
 def _attention(outcome: Outcome) -> Judgement:
     """Weights have no interval over conversations, so this one verdict rests on a margin."""
-    shares = [
-        [newest_share(result.model, NEWEST_FRAMES) for result in split.hinton] for split in outcome.splits
-    ]
-    speech, loud = np.mean(shares, axis=0)
-    verdict = (
-        HELD if loud > speech + SHARE_MARGIN else NOT_HELD if loud < speech - SHARE_MARGIN else UNDECIDED
-    )
-    return verdict, f"{loud:.0%} on the newest {NEWEST_FRAMES} frames, against {speech:.0%} (no interval)"
+    shares = [[newest_share(r.model, NEWEST_FRAMES) for r in split.hinton] for split in outcome.splits]
+    speech, loud = np.mean(shares, axis=0).tolist()
+    verdict = exceeds(Interval(loud, loud - SHARE_MARGIN, loud + SHARE_MARGIN), speech)
+    return verdict, f"{loud:.0%} on the newest {NEWEST_FRAMES} frames; against {speech:.0%}, with no interval"
 
 
 def _ranking(outcome: Outcome) -> Judgement:
-    found = {}
-    for conditioning in CONDITIONINGS:
-        points = [outcome.row(conditioning, number) for number in ROWS]
-        dev, test = ([point.scores[name] for point in points] for name in ("dev", "test"))
-        found[conditioning] = rank_correlation([score.mean or 0.0 for score in dev], test)
-    return _judge(found, LEAST_RANK_CORRELATION, decimals=2)
+    """On the first split alone: pooled over folds, dev and test would be the same conversations."""
+    found = {
+        conditioning: rank_correlation([r.dev_bits for r in rows.values()], [r.test for r in rows.values()])
+        for conditioning, rows in outcome.splits[0].rows.items()
+    }
+    verdict, ours = _judge(found, LEAST_RANK_CORRELATION, decimals=2)
+    return verdict, ours + "; in the first fold" * (len(outcome.splits) > 1)
 
 
 def rank_correlation(ranking: Sequence[float], scores: Sequence[Score]) -> Interval:

@@ -53,7 +53,7 @@ class Experiments:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Setup:
     """What all the sweeps of one split share."""
 
     corpus: Corpus
@@ -68,33 +68,32 @@ class Bench:
         found = sweep(self.corpus, wanted, out, training=self.training, resources=self.resources)
         return among(found, wanted)
 
-    def under(self, variant: Variant) -> "Bench":
+    def under(self, variant: Variant) -> "Setup":
         training = replace(self.training, statistics=variant.statistics)
         return replace(self, corpus=self.corpus.realigned(variant.alignment), training=training)
 
 
-def run_experiments(bench: Bench, design: Design, audio: bool) -> Experiments:
+def run_experiments(setup: Setup, design: Design, audio: bool) -> Experiments:
     log.info("Figure 1: N-grams, and networks trained to completion.")
-    to_completion = replace(bench.training, schedule="complete", optimizer="scg")
-    completed = replace(bench, training=to_completion).train(COMPLETED, design.completed())
+    to_completion = replace(setup.training, schedule="complete", optimizer="scg")
+    completed = replace(setup, training=to_completion).train(COMPLETED, design.completed())
 
     log.info(f"Figures 2 and 3: {'every feature' if audio else 'speech activity alone'}.")
-    networks = bench.train(NETWORKS, design.networks(audio))
-    rows = _chosen_rows(bench, networks, ROWS if audio else [1])
+    networks = setup.train(NETWORKS, design.networks(audio))
+    rows = _chosen_rows(setup, networks, ROWS if audio else [1])
     speech = [rows[conditioning][1] for conditioning in CONDITIONINGS]
     loud = [best_on_dev(rows[c][number] for number in LOUDNESS_NETWORKS) for c in CONDITIONINGS if audio]
     chosen = [result.spec for result in (*speech, *loud)]
 
     log.info("Figures 4 and 5: weights, and shorter contexts." if audio else "Figure 4: weights.")
     drawn = [replace(spec, hidden=HINTON_HIDDEN) for spec in chosen if spec.conditioning == "ui"]
-    shorter = [
-        replace(s, context=c, hidden=design.hidden[-1]) for s in chosen for c in design.contexts if audio
-    ]
-    further = bench.train(NETWORKS, [*drawn, *shorter])
+    widest = [replace(spec, hidden=design.hidden[-1]) for spec in chosen if audio]
+    shorter = [replace(spec, context=context) for spec in widest for context in design.contexts]
+    further = setup.train(NETWORKS, [*drawn, *shorter])
     hinton = [further.best(**vars(spec)) for spec in drawn]
 
-    variants = {variant: _retrained(bench, variant, among(networks, chosen)) for variant in VARIANTS if audio}
-    return Experiments(bench.corpus, completed, networks, rows, hinton, among(further, shorter), variants)
+    variants = {variant: _retrained(setup, variant, among(networks, chosen)) for variant in VARIANTS if audio}
+    return Experiments(setup.corpus, completed, networks, rows, hinton, among(further, shorter), variants)
 
 
 def among(results: Results, specs: Iterable[Spec]) -> Results:
@@ -112,28 +111,28 @@ def folder_of(variant: Variant, results: Results) -> str:
     return NETWORKS if variant == own else "-".join(variant)
 
 
-def _chosen_rows(bench: Bench, networks: Results, numbers: Iterable[int]) -> dict[str, dict[int, Result]]:
-    rows = {
-        c: {n: networks.best(features=ROWS[n].features, conditioning=c) for n in numbers}
-        for c in CONDITIONINGS
-    }
+def _chosen_rows(setup: Setup, networks: Results, numbers: Iterable[int]) -> dict[str, dict[int, Result]]:
+    def best(conditioning: str, number: int) -> Result:
+        return networks.best(features=ROWS[number].features, conditioning=conditioning)
+
+    rows = {c: {number: best(c, number) for number in numbers} for c in CONDITIONINGS}
     if fused := [(own, number) for own in rows.values() for number in own if ROWS[number].fused]:
-        mixtures = _mixtures(bench, [(own[1], own[number]) for own, number in fused])
+        mixtures = _mixtures(setup, [(own[1], own[number]) for own, number in fused])
         for (own, number), mixture in zip(fused, mixtures, strict=True):
             own[number] = mixture
     return rows
 
 
-def _mixtures(bench: Bench, pairs: Sequence[tuple[Result, Result]]) -> list[Result]:
+def _mixtures(setup: Setup, pairs: Sequence[tuple[Result, Result]]) -> list[Result]:
     """The mixture of each pair. Those that an earlier run saved are not fitted again."""
     log.info(f"Figures 2 and 3: {len(pairs)} model fusions.")
     identity = {"command": "study fusion"}
-    with open_run(bench.out / FUSION, identity) if bench.out else nullcontext() as folder:
+    with open_run(setup.out / FUSION, identity) if setup.out else nullcontext() as folder:
         saved = {tuple(t.details["pair"]): t for t in folder.finished().values()} if folder else {}
         mixtures = []
-        for speech, loud in tqdm(pairs, disable=not bench.resources.progress, leave=False):
+        for speech, loud in tqdm(pairs, disable=not setup.resources.progress, leave=False):
             if (names := (speech.name, loud.name)) not in saved:
-                saved[names] = _as_trained(mix([speech, loud], bench.corpus), pair=names)
+                saved[names] = _as_trained(mix([speech, loud], setup.corpus), pair=names)
                 if folder:
                     folder.save(saved[names].spec, [saved[names]])
             mixtures.append(_as_result(saved[names], like=speech))
@@ -152,8 +151,8 @@ def _as_result(trained: Trained, like: Result) -> Result:
     return Result(trained.spec, (trained.model,), train, dev, test, details)
 
 
-def _retrained(bench: Bench, variant: Variant, chosen: Results) -> Results:
+def _retrained(setup: Setup, variant: Variant, chosen: Results) -> Results:
     if (folder := folder_of(variant, chosen)) == NETWORKS:
         return chosen
     log.info(f"What the gain is made of: {variant.alignment} alignment, {variant.statistics} statistics.")
-    return bench.under(variant).train(folder, [result.spec for result in chosen])
+    return setup.under(variant).train(folder, [result.spec for result in chosen])

@@ -1,7 +1,7 @@
 """What a study found, in plain sentences."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from jtt.analysis.design import Variant
 from jtt.analysis.outcome import Outcome
@@ -9,6 +9,10 @@ from jtt.analysis.scores import Interval
 from jtt.analysis.verdicts import HELD, NOT_HELD, UNDECIDED, Claim, exceeds, in_words
 
 HEARING = {"ui": "Hearing only its own party (ui)", "ci": "Hearing both parties (ci)"}
+EFFECTS = {HELD: "helps", NOT_HELD: "does not help", UNDECIDED: "has no clear effect"}
+CONFIRMATIONS = {HELD: "confirms it", NOT_HELD: "contradicts it", UNDECIDED: "leaves it open"}
+CAUSAL, CENTRED = Variant("causal", "running"), Variant("centred", "running")
+WHOLE = Variant("causal", "conversation")
 PAPER_GAINS = {"ui": 0.033, "ci": 0.034}
 
 
@@ -21,7 +25,8 @@ def findings_of(outcome: Outcome, claims: Sequence[Claim]) -> list[str]:
         return [_speech(outcome), _tally(claims[:3], "claims about Figure 1"), left_out]
     return [
         *(_gain(outcome, conditioning) for conditioning in ("ci", "ui")),
-        *_look_ahead(outcome),
+        _alignment(outcome),
+        _statistics(outcome),
         *(_saving(outcome, conditioning) for conditioning in ("ci", "ui")),
         _speech(outcome),
         _tally(claims, "claims"),
@@ -31,71 +36,60 @@ def findings_of(outcome: Outcome, claims: Sequence[Claim]) -> list[str]:
 def _speech(outcome: Outcome) -> str:
     ci, ui = (in_words(outcome.completed(conditioning, None).bits()) for conditioning in ("ci", "ui"))
     return (
-        f"On speech activity alone, an N-gram over {_frames(outcome.design.context)} scores {ci} bits per frame "
-        f"on test when it hears both parties, and {ui} when it hears only its own."
+        f"On speech activity alone, an N-gram over {_frames(outcome.design.context)} scores {ci} bits per "
+        f"frame on test when it hears both parties, and {ui} when it hears only its own."
     )
 
 
 def _gain(outcome: Outcome, conditioning: str) -> str:
     best = outcome.best(conditioning)
-    effect = {HELD: "helps", NOT_HELD: "does not help", UNDECIDED: "has no clear effect"}[
-        exceeds(best.gain())
-    ]
+    loud, speech = (point.scores["test"].mean for point in best)
     return (
-        f"{HEARING[conditioning]}, loudness {effect}: {best.loud.setting('features')}, the best on dev, scores "
-        f"{best.loud.bits().value:.4f} bits per frame on test against {best.speech.bits().value:.4f} for speech "
-        f"activity alone, a gain of {in_words(best.gain())}. The paper has {PAPER_GAINS[conditioning]}."
+        f"{HEARING[conditioning]}, loudness {EFFECTS[exceeds(best.gain())]}: it gains "
+        f"{in_words(best.gain())} bits per frame on test, where the paper has {PAPER_GAINS[conditioning]}. "
+        f"The best network on dev, on {best.loud.setting('features')}, scores {loud:.4f} against "
+        f"{speech:.4f} for speech activity alone."
     )
 
 
-def _look_ahead(outcome: Outcome) -> Iterator[str]:
-    """What each look at the future adds to the gain of the best ci network."""
-    causal = outcome.variant("ci", Variant("causal", "running"))
-
-    def added(variant: Variant) -> tuple[Interval, Interval]:
-        other = outcome.variant("ci", variant)
-        return other.gain(), causal.saved().gain_over(other.saved())
-
-    if alignments_coincide(outcome):
-        yield "Both alignments give these conversations the same labels, so they cannot show what look-ahead adds."
-    else:
-        gain, extra = added(Variant("centred", "running"))
-        share = ""
-        if exceeds(extra) == HELD and exceeds(gain) == HELD and gain.value and extra.value:
-            share = f", so {min(extra.value / gain.value, 1):.0%} of that gain is hearing and not foresight"
-        yield (
-            f"With nothing from the future the ci gain is {in_words(causal.gain())}. Under --alignment=centred, "
-            f"where the last energy window reaches into the predicted frame, it is {in_words(gain)}. That audio "
-            f"adds {in_words(extra)}{share}."
+def _alignment(outcome: Outcome) -> str:
+    corpora = [outcome.splits[0].variants[variant].corpus for variant in (CAUSAL, CENTRED)]
+    if all((one.activity == other.activity).all() for one, other in zip(*corpora, strict=True)):
+        return (
+            "Both alignments give these conversations the same labels, as they do when speech is timed only "
+            "to whole frames, so this study cannot show what audio inside the predicted frame would add."
         )
-    _, extra = added(Variant("causal", "conversation"))
-    yield f"Normalising with the whole conversation, as the paper does, changes the ci gain by {in_words(extra)}."
-
-
-def alignments_coincide(outcome: Outcome) -> bool:
-    """As they do where speech starts and stops only at the edges of frames."""
-    causal, centred = (
-        outcome.splits[0].variants[Variant(a, "running")].corpus for a in ("causal", "centred")
+    causal, centred = (outcome.variant("ci", variant).gain() for variant in (CAUSAL, CENTRED))
+    added, share = _added(outcome, CENTRED), ""
+    if exceeds(added) == exceeds(centred) == HELD and added.value and centred.value:
+        share = f", which is {min(added.value / centred.value, 1):.0%} of that gain"
+    return (
+        f"With nothing from the future, the ci gain is {in_words(causal)}. Under --alignment=centred it is "
+        f"{in_words(centred)}. Audio inside the predicted frame thus adds {in_words(added)}{share}."
     )
-    return all((one.activity == other.activity).all() for one, other in zip(causal, centred, strict=True))
+
+
+def _statistics(outcome: Outcome) -> str:
+    added = in_words(_added(outcome, WHOLE))
+    return f"Normalising with the whole conversation, as the paper does, changes the ci gain by {added}."
+
+
+def _added(outcome: Outcome, variant: Variant) -> Interval:
+    """What a look at the future adds to the gain of the best ci network."""
+    return outcome.variant("ci", CAUSAL).saved().gain_over(outcome.variant("ci", variant).saved())
 
 
 def _saving(outcome: Outcome, conditioning: str) -> str:
     baseline = f"{_frames(outcome.design.context)} of speech activity"
     if not (saving := outcome.saving(conditioning)):
-        return f"For {conditioning}, no context with loudness does as well on dev as {baseline}, so nothing is saved."
-    test = {HELD: "confirms it", NOT_HELD: "contradicts it", UNDECIDED: "leaves it open"}[
-        exceeds(saving.gain)
-    ]
+        return f"For {conditioning}, loudness saves no context: at none does it reach {baseline} on dev."
     sentence = (
-        f"For {conditioning}, loudness needs {_frames(saving.context)} to do as well on dev as {baseline}, which "
-        f"divides memory by {saving.memory:.2g} and latency by {saving.latency:.3g} (the paper: 5 and 10). Test "
-        f"{test}, with a gain of {in_words(saving.gain)}."
+        f"For {conditioning}, loudness needs {_frames(saving.context)} to do as well on dev as {baseline}, "
+        f"which divides memory by {saving.memory:.3g} and latency by {saving.latency:.3g} (the paper: 5 and "
+        f"10). Test {CONFIRMATIONS[exceeds(saving.gain)]}, with a gain of {in_words(saving.gain)}."
     )
     if saving.speech_context < outcome.design.context:
-        sentence += (
-            f" But speech activity alone already matches that baseline with {_frames(saving.speech_context)}."
-        )
+        sentence += f" Speech activity itself matches that baseline with {_frames(saving.speech_context)}."
     return sentence
 
 

@@ -1,13 +1,13 @@
 """A study's models, looked up by the part that they play in the paper."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from jtt.analysis.design import LOUDNESS_NETWORKS, Design, Variant
 from jtt.analysis.experiments import Experiments, best_on_dev
 from jtt.analysis.points import Point
-from jtt.analysis.results import Result, Results
+from jtt.analysis.results import Result
 from jtt.analysis.scores import Interval, Score
 from jtt.corpus.conversation import Corpus
 from jtt.training.settings import Training
@@ -35,7 +35,7 @@ class Saving(NamedTuple):
     """What loudness saves over the longest context of speech activity (the paper's section 6.3).
 
     Attributes:
-        context: The shortest at which the loudness network does as well on dev, in every fold.
+        context: The shortest at which the loudness network does as well on dev.
         memory, latency: How many times fewer values it holds, and how many times sooner it has them.
         gain: What it gains at that context on test, which had no say in it.
         speech_context: The shortest at which speech activity alone matches its own longest context on dev.
@@ -71,15 +71,13 @@ class Outcome:
 
     def completed(self, conditioning: str, hidden: int | None, context: int | None = None) -> Point:
         """A network of Figure 1, or with no hidden units its N-gram. The context defaults to the longest."""
-        context = context or self.design.context
-        return self._point(
-            lambda e: e.completed.best(conditioning=conditioning, context=context, hidden=hidden)
-        )
+        settings = {"conditioning": conditioning, "context": context or self.design.context, "hidden": hidden}
+        return self._point(split.completed.best(**settings) for split in self.splits)
 
     def row(self, conditioning: str, numbers: int | Iterable[int]) -> Point:
         """A row of Figures 2 and 3, or the best of several."""
         listed = [numbers] if isinstance(numbers, int) else list(numbers)
-        return self._point(lambda e: best_on_dev(e.rows[conditioning][number] for number in listed))
+        return self._point(best_on_dev(split.rows[conditioning][n] for n in listed) for split in self.splits)
 
     def best(self, conditioning: str) -> Pair:
         """The best loudness network of Figure 2, and its first row."""
@@ -87,34 +85,43 @@ class Outcome:
 
     def shortened(self, conditioning: str, context: int) -> Pair:
         """Figure 5's networks at one context."""
-        return self._pair(lambda e: e.shortened, conditioning=conditioning, context=context)
+        return self._pair(
+            [s.shortened.where(conditioning=conditioning, context=context) for s in self.splits]
+        )
 
     def variant(self, conditioning: str, variant: Variant) -> Pair:
-        return self._pair(lambda e: e.variants[variant], conditioning=conditioning)
+        return self._pair([split.variants[variant].where(conditioning=conditioning) for split in self.splits])
 
     def saving(self, conditioning: str) -> Saving | None:
-        """None if loudness does not reach the baseline at any context."""
+        """None if loudness does not reach the baseline at any context. Of several folds, the least saving."""
         longest = self.design.context
-        pairs = {context: self.shortened(conditioning, context) for context in self.design.contexts}
-        baseline = pairs[longest].speech
+        baseline = self.shortened(conditioning, longest).speech
 
-        def reaches(point: Point, slack: float = 0.0) -> bool:
-            folds = zip(point.results, baseline.results, strict=True)
-            return all(own.dev_bits <= other.dev_bits + slack for own, other in folds)
+        def shortest(loud: bool, slack: float = 0.0) -> list[Result]:
+            found = []
+            for split, goal in zip(self.splits, baseline.results, strict=True):
+                own = _side(split.shortened.where(conditioning=conditioning), loud)
+                reaching = [result for result in own if result.dev_bits <= goal.dev_bits + slack]
+                found += sorted(reaching, key=lambda result: result.spec.context)[:1]
+            return found
 
-        context = next((context for context, pair in pairs.items() if reaches(pair.loud)), None)
-        if context is None:
+        if len(loud := shortest(loud=True)) < len(self.splits):
             return None
-        loud = pairs[context].loud
-        values = context * max(len(features.split("+")) for features in loud.settings("features"))
-        speech_context = next(c for c, pair in pairs.items() if reaches(pair.speech, MATCHING_BITS))
-        return Saving(context, longest / values, longest / context, loud.gain_over(baseline), speech_context)
+        context, values = max(r.spec.context for r in loud), max(_values_per_party(r) for r in loud)
+        speech_context = max(r.spec.context for r in shortest(loud=False, slack=MATCHING_BITS))
+        gain = self._point(loud).gain_over(baseline)
+        return Saving(context, longest / values, longest / context, gain, speech_context)
 
-    def _point(self, choose: Callable[[Experiments], Result]) -> Point:
-        return Point.pooled([choose(split) for split in self.splits], [split.corpus for split in self.splits])
+    def _point(self, results: Iterable[Result]) -> Point:
+        return Point.pooled(list(results), [split.corpus for split in self.splits])
 
-    def _pair(self, results: Callable[[Experiments], Results], **settings: object) -> Pair:
-        def only(split: Experiments, loud: bool) -> Result:
-            return next(r for r in results(split).where(**settings) if (r.spec.features != "q") == loud)
+    def _pair(self, by_split: Sequence[Sequence[Result]]) -> Pair:
+        return Pair(*(self._point(_side(two, loud)[0] for two in by_split) for loud in (True, False)))
 
-        return Pair(*(self._point(lambda e, loud=loud: only(e, loud)) for loud in (True, False)))  # type: ignore[misc]
+
+def _side(results: Iterable[Result], loud: bool) -> list[Result]:
+    return [result for result in results if (result.spec.features != "q") == loud]
+
+
+def _values_per_party(result: Result) -> int:
+    return result.spec.context * len(result.spec.features.split("+"))

@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from jtt.analysis.claims import claims_on
+from jtt.analysis.claims import NOT_TESTED, claims_on
 from jtt.analysis.design import Design
-from jtt.analysis.experiments import Bench, run_experiments
+from jtt.analysis.experiments import Setup, run_experiments
 from jtt.analysis.findings import findings_of
 from jtt.analysis.outcome import Outcome
 from jtt.analysis.study_tables import model_rows, point_rows
@@ -22,8 +22,9 @@ from jtt.errors import JttError
 from jtt.features.extraction import ENERGY
 from jtt.files import write_csv
 from jtt.training.devices import worker_devices
+from jtt.training.grid import Spec
 from jtt.training.population import identity_of, prepare_workspace
-from jtt.training.run_folder import open_run
+from jtt.training.run_folder import RunFolder, open_run
 from jtt.training.settings import Resources, Training
 
 log = logging.getLogger(__name__)
@@ -44,24 +45,18 @@ class Study(Outcome):
     @property
     def notes(self) -> list[str]:
         """What a reader of the findings must know."""
-        notes = [note for split in self.splits for note in split.networks.notes]
-        tested = sum(c.split == "test" for split in self.splits for c in split.corpus)
-        if len(self.splits) > 1:
-            notes.append(
-                f"Scores are pooled over {len(self.splits)} folds, each choosing by its own dev set."
-            )
-        elif tested < FEW_CONVERSATIONS:
-            notes.append(
-                f"The test set holds only {tested} of the conversations. --folds=5 tests on them all."
-            )
-        return list(dict.fromkeys(notes))
+        notes = max((split.networks.notes for split in self.splits), key=len)
+        if (folds := len(self.splits)) > 1:
+            return [*notes, f"Scores are pooled over {folds} folds, each choosing by its own dev set."]
+        if (tested := len(self.corpus.subset("test"))) < FEW_CONVERSATIONS:
+            return [*notes, f"The test set holds only {tested} of the conversations; --folds=5 tests on all."]
+        return notes
 
     def __str__(self) -> str:
-        verdicts = [f"{claim.verdict:<10} {claim.statement}\n{'':<10} {claim.ours}" for claim in self.claims]
-        findings, notes = (
-            [textwrap.fill(text, 100) for text in each] for each in (self.findings, self.notes)
-        )
-        return "\n\n".join([*findings, "\n".join(verdicts), *notes])
+        tested = [claim for claim in self.claims if claim.ours != NOT_TESTED]
+        verdicts = "\n".join(f"{c.verdict:<10} {c.statement}\n{'':<10} {c.ours}" for c in tested)
+        fill = partial(textwrap.fill, width=100, break_on_hyphens=False)
+        return "\n\n".join([*map(fill, self.findings), verdicts, *map(fill, self.notes)])
 
 
 def study(
@@ -91,22 +86,20 @@ def study(
     """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     design, training, resources = Design(context, hidden), training or Training(), resources or Resources()
-    corpora = (
-        [splits.ensure_split(corpus, split_seed)]
-        if folds is None
-        else splits.folds(corpus, folds, split_seed)
-    )
+    if folds is None:
+        corpora = [splits.ensure_split(corpus, split_seed)]
+    else:
+        corpora = splits.folds(corpus, folds, split_seed)
     if without_audio := _missing_audio(corpora[0]):
         log.info(f"{without_audio} The experiments on loudness are left out.")
-    specs = [*design.completed(), *design.networks(audio=not without_audio)]
+    audio = not without_audio
+    specs = [*design.completed(), *design.networks(audio)]
     for each in corpora:
-        prepare_workspace(each, specs, training)
-        if not any(c.frames for c in each if c.split == "test"):
-            raise JttError("A study needs a test set, and this one is empty. Name one, or use --folds.")
+        _check(each, specs, training)
     if not resources.scheduler:
         worker_devices(resources)
 
-    identity = {"command": "study", "folds": folds, "audio": not without_audio} | asdict(design)
+    identity = {"command": "study", "folds": folds, "audio": audio} | asdict(design)
     identity |= identity_of(corpora[0], specs, training)
     with nullcontext() if out is None else open_run(out, identity) as folder:
         if folder and flags is not None:
@@ -116,16 +109,25 @@ def study(
             if folds:
                 log.info(f"Fold {number} of {folds}.")
             place = folder and (folder.path / "folds" / str(number) if folds else folder.path)
-            experiments.append(
-                run_experiments(Bench(each, training, resources, place), design, not without_audio)
-            )
+            experiments.append(run_experiments(Setup(each, training, resources, place), design, audio))
         found = Study(experiments, design, without_audio)
         if folder:
-            write_csv(folder.path / "results.csv", model_rows(found))
-            write_csv(folder.path / "figures.csv", point_rows(found))
-            write_csv(folder.path / "claims.csv", (claim._asdict() for claim in found.claims))
-            folder.note(notes=found.notes)
+            _write_tables(found, folder)
     return found
+
+
+def _check(corpus: Corpus, specs: Sequence[Spec], training: Training) -> None:
+    """Raise now for whatever would stop a later experiment."""
+    prepare_workspace(corpus, specs, training)
+    if not any(conversation.frames for conversation in corpus.subset("test")):
+        raise JttError("A study needs a test set. Give some conversations split=test, or use --folds.")
+
+
+def _write_tables(found: Study, folder: RunFolder) -> None:
+    write_csv(folder.path / "results.csv", model_rows(found))
+    write_csv(folder.path / "figures.csv", point_rows(found))
+    write_csv(folder.path / "claims.csv", (claim._asdict() for claim in found.claims))
+    folder.note(notes=found.notes)
 
 
 def _missing_audio(corpus: Corpus) -> str | None:

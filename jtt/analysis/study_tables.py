@@ -1,7 +1,6 @@
 """The rows of a study's CSV files."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from jtt.analysis.design import COMPLETED_HIDDEN, ROWS, VARIANTS
@@ -26,35 +25,42 @@ class Entry(NamedTuple):
     row: int | None = None
 
 
-def model_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
-    """`results.csv`: every model, once for each experiment that it is in."""
-    for fold, split in enumerate(outcome.splits, 1):
-        place = {"fold": fold} if len(outcome.splits) > 1 else {}
-        root = PurePosixPath(f"folds/{fold}" if place else "")
-        for experiment, result, baseline, source, folder, row in _entries(split, outcome.design.context):
-            chosen = row and split.rows[result.spec.conditioning][row] is result
-            role = {"experiment": experiment, **place, "row": row, "chosen": chosen}
-            gains = {
-                n: getattr(result, n).gain_over(getattr(baseline, n))
-                for n in HELD_OUT
-                if baseline is not result
-            }
-            settings = {
-                "alignment": source.corpus.framing.alignment,
-                "statistics": source.training.statistics,
-                "schedule": source.training.schedule,
-                "data": data_kind(source.corpus),
-                "file": str(root / folder / "models" / f"{result.name}.npz"),
-            }
-            yield role | result.columns | settings | {"baseline": baseline.name} | _columns(gains, "gain")
+def model_rows(outcome: Outcome) -> list[dict[str, Any]]:
+    """`results.csv`: every model, once for each experiment that it is in, without the empty columns."""
+    rows = [
+        _model_row(entry, split, fold if len(outcome.splits) > 1 else None)
+        for fold, split in enumerate(outcome.splits, 1)
+        for entry in _entries(split, outcome.design.context)
+    ]
+    filled = {name for row in rows for name, value in row.items() if value is not None}
+    return [{name: value for name, value in row.items() if name in filled} for row in rows]
+
+
+def _model_row(entry: Entry, split: Experiments, fold: int | None) -> dict[str, Any]:
+    experiment, result, baseline, source, folder, row = entry
+    chosen = row and split.rows[result.spec.conditioning][row] is result
+    gains = {name: getattr(result, name).gain_over(getattr(baseline, name)) for name in HELD_OUT}
+    return {
+        "experiment": experiment,
+        "fold": fold,
+        "row": row,
+        "chosen": chosen,
+        **result.columns,
+        "baseline": baseline.name,
+        **_columns(gains, "gain"),
+        "alignment": source.corpus.framing.alignment,
+        "statistics": source.training.statistics,
+        "schedule": source.training.schedule,
+        "data": data_kind(source.corpus),
+        "file": f"folds/{fold}/" * bool(fold) + f"{folder}/models/{result.name}.npz",
+    }
 
 
 def _entries(split: Experiments, longest: int) -> Iterator[Entry]:
     for result in split.completed:
-        alike = {"conditioning": result.spec.conditioning, "context": result.spec.context}
-        yield Entry(
-            "figure1", result, split.completed.best(model="ngram", **alike), split.completed, COMPLETED
-        )
+        spec = result.spec
+        ngram = split.completed.best(model="ngram", conditioning=spec.conditioning, context=spec.context)
+        yield Entry("figure1", result, ngram, split.completed, COMPLETED)
     for result in split.networks:
         speech = split.rows[result.spec.conditioning][1]
         yield Entry("figure2", result, speech, split.networks, NETWORKS, ROW_NUMBERS[result.spec.features])

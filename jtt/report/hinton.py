@@ -18,9 +18,9 @@ CELL_INCHES, MOST_INCHES = 0.3, (16, 40)
 LARGEST_SIDE, NEAR_ZERO, GAP = 0.9, 0.03, 1
 CORNERS = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]]) / 2
 CAPTION = (
-    "First-layer weights without biases. Black is positive, white negative, and a dot near zero. A row is a hidden "
-    "unit, scaled so that its largest weight has a fixed area; rows run down from the largest output weight. In each "
-    "block the newest frame is on the right."
+    "First-layer weights without biases. Black is positive, white negative, and a dot near zero. A row is a "
+    "hidden unit, scaled so that its largest weight has a fixed area; rows run down from the largest output "
+    "weight. In each block the newest frame is on the right."
 )
 
 
@@ -28,7 +28,7 @@ def draw_hinton(model: Model, path: str | Path, units: int = UNITS) -> None:
     """Write a network's Hinton diagram, or those of a mixture's networks, to a new PNG, SVG or PDF file.
 
     Args:
-        units: The most hidden units to draw for a network. Those with the smallest output weights are left out.
+        units: The most hidden units to draw for a network: those with the largest output weights.
     """
     save_chart(hinton_chart([model], units=units), path)
 

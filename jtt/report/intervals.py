@@ -25,7 +25,7 @@ def interval_rows(axes: Axes, names: Sequence[str], sets: Mapping[str, Sequence[
     axes.grid(axis="x")
 
 
-def interval_line(axes: Axes, places: Sequence[float], intervals: Sequence[Interval], **style: Any) -> None:
+def interval_line(axes: Axes, places: np.ndarray, intervals: Sequence[Interval], **style: Any) -> None:
     """A line through the estimates, with a bar for each interval."""
     value, low, high = _as_arrays(intervals)
     axes.vlines(places, low, high, color=style["color"], linewidth=0.8)

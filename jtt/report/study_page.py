@@ -15,9 +15,9 @@ from jtt.report.sweep_page import training_findings
 from jtt.training.grid import CONDITIONINGS
 
 READING = (
-    "Figures in brackets are 95% intervals from resampling conversations. A claim's figure is the gain in bits per "
-    "frame on test of the model that it favours. It is held if the whole interval agrees, and not held if none of it "
-    "does."
+    "Brackets hold 95% intervals from resampling conversations. A claim's figure is the gain on test, in "
+    "bits per frame, of the model that it favours. It is held if the whole interval agrees with it, and not "
+    "held if none of the interval does."
 )
 
 
@@ -33,7 +33,7 @@ def study_page(study: Study, command: str | None) -> Page:
     trained = [result for split in study.splits for result in (*split.completed, *split.networks)]
     return Page(
         kind="study",
-        title="Loudness and turn-taking: Laskowski's experiments on this corpus",
+        title="Laskowski's turn-taking experiments on this corpus",
         findings=study.findings,
         claims=study.claims,
         notes=[*study.notes, *training_findings(trained), READING],
