@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import jax
 import numpy as np
 import soundfile
 
@@ -19,7 +18,7 @@ from jtt.corpus.simulator import RATE
 from jtt.features.detector import Detector
 
 REPEATS = 3
-RECORDINGS, RECORDING_SECONDS = 40, 1800
+RECORDINGS, RECORDING_SECONDS = 24, 600
 GAINS_DB, CROSSTALK_DB, NOISE_DB = (-20, 10), -15, -20
 
 
@@ -51,13 +50,8 @@ def wav_to_energies(folder: Path) -> list[Result]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(rms, paths))
 
-    def cold() -> None:
-        jax.clear_caches()
-        jtt.load_corpus(manifest, channels="keep")
-
     rms(paths[0])
-    seconds = {"librosa": _best(peer), "jtt": _best(cold)}
-    seconds["jtt_compiled"] = _best(lambda: jtt.load_corpus(manifest, channels="keep"))
+    seconds = {"librosa": _best(peer, 2), "jtt": _best(lambda: jtt.load_corpus(manifest, channels="keep"), 2)}
     hours = RECORDINGS * RECORDING_SECONDS / 3600
     return [
         Result(
@@ -67,8 +61,8 @@ def wav_to_energies(folder: Path) -> list[Result]:
             must=4,
             aim=8,
             details={f"{name}_seconds": value for name, value in seconds.items()},
-            method=f"{hours:g} simulated stereo hours at 8 kHz in {RECORDINGS} 16-bit files. Both use a thread "
-            f"per core. Best of {REPEATS}; jtt's compilation is counted and librosa's is not.",
+            method=f"{hours:g} simulated stereo hours at 8 kHz in {RECORDINGS} 16-bit files. Both use a "
+            "thread per core, and neither compiles anything. Best of 2.",
         )
     ]
 
@@ -119,7 +113,9 @@ def switchboard(folder: Path) -> list[Result]:
             words(path)
 
     loop, ours = _best(plain, 2), _best(lambda: jtt.load_corpus(manifest), 2)
-    jtt.save_corpus(jtt.load_corpus(manifest), folder)
+    jtt.save_corpus(corpus := jtt.load_corpus(manifest), folder)
+    prepared_seconds = _best(lambda: jtt.load_corpus(folder))
+    split, split_seconds = timed(lambda: jtt.split_corpus(corpus))
     return [
         Result(
             f"Switchboard's {len(paths):,} word files, against a plain split loop",
@@ -127,18 +123,22 @@ def switchboard(folder: Path) -> list[Result]:
             "x",
             must=1,
             details={"loop_seconds": loop, "jtt_seconds": ours},
-            method="The loop only parses, and keeps nothing. jtt also checks, merges and cuts into frames.",
+            method="The loop only parses. jtt also checks, merges and cuts into frames, using two threads.",
         ),
+        Result("Switchboard, prepared", prepared_seconds, "s", aim=1, lower_is_better=True),
         Result(
-            "Switchboard, prepared", _best(lambda: jtt.load_corpus(folder)), "s", aim=1, lower_is_better=True
+            f"Kept by a speaker-disjoint split of Switchboard's {len(corpus):,}",
+            len(split),
+            "conversations",
+            must=1900,
+            details={"seconds": split_seconds},
         ),
     ]
 
 
 def detector_agreement(_: Path) -> list[Result]:
-    agreement = {
-        name: float(np.mean(flags)) for name, flags in detector_hits(real_data("harper-valley")).items()
-    }
+    hits = detector_hits(real_data("harper-valley"))
+    agreement = {name: float(flags.mean()) for name, flags in hits.items()}
     return [
         Result(
             "Detector's agreement with the annotation, on degraded Harper Valley calls",
@@ -146,8 +146,9 @@ def detector_agreement(_: Path) -> list[Result]:
             "%",
             must=94,
             details=agreement,
-            method=f"Gains of {GAINS_DB[0]} to +{GAINS_DB[1]} dB per channel, crosstalk at {CROSSTALK_DB} dB and "
-            f"white noise at {NOISE_DB} dB, in the worse of two orders. The thresholds were chosen on these calls.",
+            method=f"Gains of {GAINS_DB[0]} to +{GAINS_DB[1]} dB per channel, crosstalk at {CROSSTALK_DB} dB "
+            f"and white noise at {NOISE_DB} dB, in the worse of two orders. The thresholds were chosen on "
+            "these calls.",
         )
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from jtt.corpus.framing import MICROSECONDS
 from jtt.corpus.limits import MAX_HOURS, MAX_SECONDS, MAX_SEGMENTS
 from jtt.errors import JttError
 
+_TIME = re.compile(r"-?(\d++:){0,2}(\d++[.,]?\d*+|[.,]\d++)([eE][+-]?\d++)?")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d*)?)")
 
 
@@ -54,6 +56,11 @@ class NotAnnotation(JttError):
     """A file with a suffix as general as `.txt` holds something else."""
 
 
+def is_time(text: str) -> bool:
+    """Whether a cell looks like what `number` reads."""
+    return _TIME.fullmatch(text) is not None
+
+
 def number(path: Path, line: int, text: str) -> float:
     """A time written with a decimal point or comma, or as `[hh:]mm:ss.mmm`."""
     # float() would read 1_5 as 15.
@@ -63,26 +70,29 @@ def number(path: Path, line: int, text: str) -> float:
             return 3600 * float(clock[1] or 0) + 60 * float(clock[2]) + float(clock[3])
         return float(plain)
     except ValueError:
-        raise JttError(f"{path}, line {line}: {text[:40]!r} is not a time.") from None
+        cause = f"{text[:40]!r} is not a time" if text else "a time is missing"
+        raise JttError(f"{path}, line {line}: {cause}.") from None
 
 
 def collect(path: Path, spans: Iterable[Span]) -> Annotation:
     """Group spans into tiers, in order of first appearance."""
     rows: dict[tuple[str, str], list[tuple[float, ...]]] = defaultdict(list)
     for span in islice(spans, MAX_SEGMENTS + 1):
-        rows[span.recording, span.label].append((span.start, span.end, span.speech, span.line))
-    _check_count(path, sum(map(len, rows.values())))
+        rows[span.recording, normalize("NFC", span.label)].append(
+            (span.start, span.end, span.speech, span.line)
+        )
+    if sum(map(len, rows.values())) > MAX_SEGMENTS:
+        raise JttError(f"{path}: more segments than the limit of {MAX_SEGMENTS:,} in one file.")
     annotation: Annotation = {}
     for (recording, label), values in rows.items():
         table = np.array(values, float)
-        tier = make_tier(path, label, table[:, :2], table[:, 2] > 0, table[:, 3].astype(int).tolist())
+        tier = _tier(path, label, table[:, :2], table[:, 2] > 0, table[:, 3].astype(int).tolist())
         annotation.setdefault(recording, []).append(tier)
     return annotation
 
 
-def make_tier(path: Path, label: str, seconds: np.ndarray, speech: np.ndarray, lines: Sequence[int]) -> Tier:
+def _tier(path: Path, label: str, seconds: np.ndarray, speech: np.ndarray, lines: Sequence[int]) -> Tier:
     """Check (n, 2) times, of which (n,) flags mark the speech, and round them once."""
-    _check_count(path, len(seconds))
     if not np.abs(seconds).max() <= MAX_SECONDS:
         row, column = np.argwhere(~(np.abs(seconds) <= MAX_SECONDS))[0]
         raise JttError(
@@ -98,8 +108,3 @@ def make_tier(path: Path, label: str, seconds: np.ndarray, speech: np.ndarray, l
         )
     last = times[:, 1].argmax()
     return Tier(label, times.compress(speech, axis=0), int(times[last, 1]), lines[last])
-
-
-def _check_count(path: Path, count: int) -> None:
-    if count > MAX_SEGMENTS:
-        raise JttError(f"{path}: more segments than the limit of {MAX_SEGMENTS:,} in one file.")

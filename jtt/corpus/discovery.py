@@ -15,7 +15,7 @@ from jtt.corpus.formats.switchboard import UTTERANCES, WORDS
 from jtt.corpus.framing import MICROSECONDS
 from jtt.corpus.manifest import Entry, is_manifest, read_manifest
 from jtt.corpus.names import name_of_stem
-from jtt.corpus.pairing import known_order, names_of, split_side
+from jtt.corpus.pairing import known_order, lookalike_sides, names_a_role, names_of, split_side
 from jtt.corpus.parties import holds_both
 from jtt.corpus.reading import Reader
 from jtt.errors import JttError
@@ -73,7 +73,10 @@ def _in_folder(folder: Path, reader: Reader) -> list[Entry]:
         return read_manifest(manifests[0], reader)
     if saved := [path for path in top if path.suffix.lower() == prepared.SUFFIX]:
         return [Entry(name_of_stem(path.stem), (path,)) for path in saved]
+    return _by_name(files, folder, reader)
 
+
+def _by_name(files: list[Path], folder: Path, reader: Reader) -> list[Entry]:
     words = {path.name.removesuffix(WORDS) + UTTERANCES for path in files if path.name.endswith(WORDS)}
     texts = [p for p in files if p.suffix.lower() in formats.SUFFIXES and p.name not in words]
     reader.read_ahead(texts)
@@ -82,6 +85,11 @@ def _in_folder(folder: Path, reader: Reader) -> list[Entry]:
     names = names_of(texts + sounds, folder)
     written = [source for path in texts for source in _annotation_sources(path, names[path], reader)]
     annotations = _paired(written, set())
+    if alike := lookalike_sides(source.name for source in written if source.whole):
+        reader.notes.append(
+            f"Names such as {' and '.join(alike)} each hold two parties, and were read as two conversations. "
+            "If they are two sides of one, pair them in a manifest's annotation and annotation_b columns."
+        )
     taken = {name.casefold() for source in annotations for name in (source.name, source.recording) if name}
     return _joined(annotations, _paired([_audio_source(path, names[path]) for path in sounds], taken), reader)
 
@@ -134,7 +142,8 @@ def _annotation_sources(path: Path, name: str, reader: Reader) -> list[_Source]:
         return [_Source(recording, (path,), whole=True, recording=recording) for recording in annotation]
     recording, tiers = next(iter(annotation.items()), ("", []))
     single = sum(tier.spoken for tier in tiers) == 1
-    whole = holds_both(path, tiers, reader.settings.speakers)
+    named = reader.settings.speakers
+    whole = holds_both(path, tiers, named) and (bool(named) or not names_a_role(name))
     return [_Source(name, (path,), whole, single, recording or None)]
 
 

@@ -52,7 +52,7 @@ class Framing:
         return round(seconds / self.step_seconds)
 
     def activity(self, segments: np.ndarray, frames: int) -> np.ndarray:
-        """(frames,) flags of the frames whose label time lies in one of (n, 2) sorted segments [start, end)."""
+        """(frames,) flags of the frames whose label time is in any of the sorted segments [start, end)."""
         label_us = self.step_us - (self.window_us if self.alignment == "centred" else self.step_us) // 2
         edges = (segments.ravel() + (self.step_us - 1 - label_us)) // self.step_us
         edges = np.minimum(np.maximum.accumulate(np.concatenate([[0], edges, [frames]])), frames)

@@ -1,6 +1,7 @@
-"""Conversation names as file names, and back."""
+"""Conversation names as file names and back, and people's names however they were typed."""
 
 import re
+from unicodedata import normalize
 from urllib.parse import unquote
 
 _UNSAFE = re.compile(
@@ -16,3 +17,8 @@ def file_stem(name: str) -> str:
 def name_of_stem(stem: str) -> str:
     """The inverse of `file_stem`."""
     return unquote(stem)
+
+
+def spelling_key(name: str) -> str:
+    """The same for `Zoë`, `ZOË` and `Zoë.`, and for any Unicode form of them."""
+    return normalize("NFKC", name).casefold().strip(" .:")

@@ -21,6 +21,7 @@ def check_new_folder(folder: Path) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """A hidden folder to write into. Its files move to `folder` once all of them are written."""
     check_new_folder(folder)
+    existed = folder.exists()
     partial = folder / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
     partial.mkdir(parents=True)
     try:
@@ -29,3 +30,5 @@ def new_folder(folder: Path) -> Iterator[Path]:
             path.rename(folder / path.name)
     finally:
         shutil.rmtree(partial)
+        if not existed and not any(folder.iterdir()):
+            folder.rmdir()

@@ -62,6 +62,21 @@ def split_side(name: str) -> tuple[str, str] | None:
     return base, ("ch" if numbered else "") + (word or letter).casefold()
 
 
+def names_a_role(name: str) -> bool:
+    """Whether a name ends in a word such as `doctor`, which unlike `a` cannot mean a first session."""
+    split = split_side(name)
+    return split is not None and split[1] in _SIDE_WORDS and len(split[1]) > 3 and split[1].isalpha()
+
+
+def lookalike_sides(names: Iterable[str]) -> list[str]:
+    """Two names that differ as two parties' do, if there are any."""
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in names:
+        if split := split_side(name):
+            groups[split[0]][split[1]] = name
+    return next((list(sides.values()) for sides in groups.values() if known_order(sides)), [])
+
+
 def known_order(sides: Iterable[str]) -> tuple[str, ...] | None:
     """Two suffixes with party a's first, if they are a known pair."""
     found = set(sides)

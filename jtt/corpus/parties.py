@@ -9,6 +9,7 @@ import numpy as np
 from jtt.corpus.annotation import Tier
 from jtt.corpus.conversation import Speakers
 from jtt.corpus.formats import POSITIONAL_SUFFIXES, TABLE_SUFFIXES, TIERED_SUFFIXES
+from jtt.corpus.names import spelling_key
 from jtt.corpus.segments import merge, overlap_us, total_us
 from jtt.errors import JttError
 
@@ -89,6 +90,9 @@ def _named(path: Path, tiers: list[Tier], wanted: Speakers) -> tuple[Tier, Tier]
         raise JttError(f"{path}: both parties are named {wanted[0]!r}. {_HOW_TO_NAME}")
     by_label: dict[str | None, Tier] = {tier.label: tier for tier in tiers}
     others = [tier for tier in _spoken(tiers) if tier.label not in wanted]
+    keys = {spelling_key(label) for label in wanted if label}
+    if path.suffix.lower() not in TIERED_SUFFIXES and any(spelling_key(t.label) in keys for t in others):
+        raise JttError(f"{path}: {_found(tiers)}. Spell each party one way, here and where you name it.")
     missing = [label for label in wanted if label not in by_label]
     if missing == [None] and len(others) == 1:
         by_label[None] = others[0]

@@ -7,12 +7,12 @@
 import io
 import json
 import zipfile
-import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.format import read_array
 
 from jtt.corpus.conversation import Conversation, Corpus, Segments, activity_of
 from jtt.corpus.framing import Framing
@@ -20,6 +20,7 @@ from jtt.corpus.limits import MAX_PREPARED_BYTES
 from jtt.corpus.manifest import Entry
 from jtt.corpus.names import file_stem
 from jtt.corpus.output import new_folder
+from jtt.corpus.text import read_bytes
 from jtt.errors import JttError
 
 VERSION = 1
@@ -27,7 +28,6 @@ SUFFIX = ".npz"
 ABOUT, SEGMENTS = "jtt_about", "jtt_segments"
 OF_CORPUS = ("simulated", "detected", "notes")
 OF_CONVERSATION = ("speakers", "split", "group", "labels", "repairs")
-_DAMAGE = (ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 class Prepared(NamedTuple):
@@ -68,28 +68,24 @@ def is_prepared(entry: Entry) -> bool:
 def read_prepared(entry: Entry, framing: Framing | None) -> Prepared:
     """Read an entry's file under `framing`, or else as it was saved. The entry's own columns come first."""
     path = entry.annotations[0]
+    data = read_bytes(path, MAX_PREPARED_BYTES)
     try:
         if entry.audio:
             raise JttError("a prepared conversation takes no audio.")
-        return _prepared(entry, _arrays(path), framing)
+        return _prepared(entry, _arrays(data), framing)
     except JttError as error:
         raise JttError(f"{path}: {error}") from None
-    except _DAMAGE as error:
+    # A damaged archive fails in zipfile, a decompressor, NumPy or json, each with exceptions of its own.
+    except Exception as error:
         raise JttError(f"{path}: not a readable .npz file of numbers ({error}).") from None
 
 
-def _arrays(path: Path) -> dict[str, np.ndarray]:
-    with zipfile.ZipFile(path) as archive:
+def _arrays(data: bytes) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.filelist) > MAX_PREPARED_BYTES:
             raise JttError(f"its arrays are past the limit of {MAX_PREPARED_BYTES >> 30} GiB.")
-        return {name.removesuffix(".npy"): _array(archive.read(name)) for name in archive.namelist()}
-
-
-def _array(data: bytes) -> np.ndarray:
-    try:
-        return np.lib.format.read_array(io.BytesIO(data))
-    except MemoryError:
-        raise ValueError("an array's header claims more than it holds") from None
+        names = archive.namelist()
+        return {name.removesuffix(".npy"): read_array(io.BytesIO(archive.read(name))) for name in names}
 
 
 def _prepared(entry: Entry, arrays: dict[str, np.ndarray], framing: Framing | None) -> Prepared:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from jtt.corpus.conversation import Segments, Speakers
 from jtt.corpus.formats import POSITIONAL_SUFFIXES
 from jtt.corpus.framing import MICROSECONDS
 from jtt.corpus.manifest import Entry
-from jtt.corpus.parties import Parties, both_parties, one_party
+from jtt.corpus.parties import LABELS_SHOWN, Parties, both_parties, one_party
 from jtt.corpus.reading import Reader, Reading
 from jtt.corpus.segments import clip, merge, total_us
 from jtt.errors import JttError
@@ -109,6 +110,9 @@ def _assemble(
         tidied, changes = _tidy(tier.segments, duration_us)
         segments.append(tidied)
         repairs += [f"{label}: {change}" for change in changes]
+    if len(annotations) == 1:
+        others = [tier for tier in annotations[0] if tier is not first and tier is not second and tier.spoken]
+        repairs += [f"left out {tier.label[:40]!r}, which is neither party" for tier in others[:LABELS_SHOWN]]
     speakers = entry.speakers
     if settings.labels_are_speakers:
         speakers = (speakers[0] or first.label or None, speakers[1] or second.label or None)
@@ -138,7 +142,7 @@ def _check_channels(audio: tuple[Audio, ...], annotated: bool) -> list[str]:
 def _parties(entry: Entry, annotations: list[list[Tier]], settings: Reading) -> Parties:
     flagged = settings.speakers or (None, None)
     named = (entry.tiers[0] or flagged[0], entry.tiers[1] or flagged[1])
-    wanted = (named[0] or entry.speakers[0], named[1] or entry.speakers[1])
+    wanted = (_composed(named[0] or entry.speakers[0]), _composed(named[1] or entry.speakers[1]))
     if len(annotations) == 1:
         path = entry.annotations[0]
         positional = path.suffix.lower() in POSITIONAL_SUFFIXES
@@ -150,6 +154,10 @@ def _parties(entry: Entry, annotations: list[list[Tier]], settings: Reading) -> 
     if first is second:
         raise JttError(f"{entry.annotations[0]}: the same speech is given for both parties.")
     return Parties((first, second), ordered=True)
+
+
+def _composed(label: str | None) -> str | None:
+    return label and normalize("NFC", label)
 
 
 def _tidy(segments: np.ndarray, duration_us: int) -> tuple[np.ndarray, list[str]]:

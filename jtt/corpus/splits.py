@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from jtt.corpus.conversation import SETS, Corpus
+from jtt.corpus.names import spelling_key
 from jtt.corpus.partition import DROPPED, anneal, components, deal
 from jtt.errors import JttError, check_choice
 
@@ -93,10 +94,11 @@ def folds(corpus: Corpus, k: int, seed: int = 0) -> list[Corpus]:
 def with_sharing_note(corpus: Corpus) -> Corpus:
     """The corpus with a note if, and only if, a speaker is in more than one of its sets."""
     sets = defaultdict(set)
+    spelt: dict[str, str] = {}
     for conversation in corpus:
         for speaker in conversation.speakers:
             if speaker and conversation.split:
-                sets[speaker].add(conversation.split)
+                sets[spelt.setdefault(spelling_key(speaker), speaker)].add(conversation.split)
     notes = [note for note in corpus.notes if not note.startswith(_SHARING)]
     if shared := sorted(speaker for speaker in sets if len(sets[speaker]) > 1):
         notes.append(
@@ -117,7 +119,7 @@ def _speaker_pairs(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     index: dict[str | tuple[str], int] = {}
     pairs = []
     for conversation in sorted(corpus, key=lambda c: c.name):
-        known: list[str | tuple[str]] = [speaker for speaker in conversation.speakers if speaker]
+        known: list[str | tuple[str]] = [spelling_key(name) for name in conversation.speakers if name]
         first, second = ((known or [(conversation.name,)]) * 2)[:2]
         pairs.append([index.setdefault(speaker, len(index)) for speaker in (first, second)])
     rows = {name: row for row, name in enumerate(sorted(c.name for c in corpus))}

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from jtt.corpus.limits import MAX_SEGMENTS
 from jtt.errors import JttError
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
+_FILLED_LINE = re.compile(r"^[ \t,;]*+[^\n].*", re.MULTILINE)
 Row = tuple[int, list[str]]
 
 
@@ -37,6 +39,26 @@ def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) ->
         if is_header(header):
             return Table(header, _rows(path, header, lines, index + 1, delimiter))
     return None
+
+
+def first_row(text: str) -> tuple[str, list[str]]:
+    """The delimiter and the cells of the first line that has any."""
+    match = _FILLED_LINE.search(text)
+    line = match[0] if match else ""
+    delimiter = "\t" if "\t" in line else ";" if line.count(";") >= 3 else ","
+    return delimiter, _cells(line, delimiter)
+
+
+def plain_rows(text: str, delimiter: str) -> list[Row]:
+    """The rows of a table without a header. Each is one line, so that a stray quote swallows no others."""
+    rows = ((line, _cells(row, delimiter)) for line, row in enumerate(text.split("\n"), 1))
+    return list(itertools.islice((row for row in rows if any(row[1])), MAX_SEGMENTS + 1))
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    quoted = '"' in line
+    cells = next(_reader([line[: csv.field_size_limit()]], delimiter)) if quoted else line.split(delimiter)
+    return [cell.strip() for cell in cells]
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

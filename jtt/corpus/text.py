@@ -16,7 +16,7 @@ def read_bytes(path: Path, most: int = MAX_TEXT_BYTES) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise JttError(f"{path}: this is not a file.")
     if status.st_size > most:
-        raise JttError(f"{path}: larger than the limit of {most >> 20} MiB for a text file.")
+        raise JttError(f"{path}: larger than the limit of {most >> 20:,} MiB for its kind.")
     with path.open("rb", buffering=0) as file:
         return file.read()
 

@@ -1,11 +1,12 @@
 import math
 from fractions import Fraction
 
+import jax
 import numpy as np
 import pytest
 
 from jtt import Framing, JttError
-from jtt.features import energy
+from jtt.features.device_energy import framed_energy
 from jtt.features.energy import SILENT_ENERGY, EnergyMeter
 
 
@@ -73,13 +74,11 @@ def test_digital_silence_has_the_stated_energy():
     np.testing.assert_allclose(measure(np.zeros((8000, 2), np.float32), 8000), SILENT_ENERGY, atol=1e-6)
 
 
-def test_new_lengths_compile_nothing():
-    for seconds in (0.1, 3):
-        measure(noise(8000, seconds), 8000)
-    compiled = energy._kernel._cache_size()
-    for seconds in (0.01, 0.35, 1.7, 41, 95.3):
-        measure(noise(8000, seconds), 8000)
-    assert energy._kernel._cache_size() == compiled
+@pytest.mark.parametrize("rate", [8000, 11025])
+def test_energy_on_jax_maps_over_recordings_and_agrees_with_the_oracle(rate):
+    recordings = noise(rate, 10).reshape(2, -1, 2)
+    measured = jax.vmap(lambda samples: framed_energy(samples, rate))(recordings)
+    np.testing.assert_allclose(measured, [oracle(samples, rate) for samples in recordings], atol=1e-5)
 
 
 def test_an_impossible_rate_is_refused():

@@ -15,7 +15,7 @@ from jtt.corpus.formats import (
     textgrid,
     vad_list,
 )
-from jtt.corpus.tables import find_table
+from jtt.corpus.tables import find_table, first_row, plain_rows
 from jtt.corpus.text import read_text
 from jtt.errors import JttError
 
@@ -50,9 +50,11 @@ def _read_table(path: Path, time_unit: str | None) -> Annotation:
     text = read_text(path)
     if not text.strip():
         return {}
-    for headerless in (audacity, elan_export):
-        if headerless.FIRST_LINE.match(text):
-            return headerless.parse(path, text)
+    delimiter, first = first_row(text)
+    if elan_export.is_first_row(first):
+        return elan_export.parse(path, plain_rows(text, delimiter), time_unit)
+    if delimiter == "\t" and audacity.is_first_row(first):
+        return audacity.parse(path, plain_rows(text, delimiter), time_unit)
     if table := find_table(path, text, segment_table.is_header):
         return segment_table.parse(path, table, time_unit)
     raise NotAnnotation(

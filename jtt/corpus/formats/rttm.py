@@ -1,7 +1,7 @@
 """NIST's Rich Transcription Time Marked format, which diarisers write.
 
-A line is `SPEAKER recording channel start duration <NA> <NA> speaker [confidence [lookahead]]`. Where the speaker is
-`<NA>` too, the channel stands for it.
+A line is `SPEAKER recording channel start duration <NA> <NA> speaker [confidence [lookahead]]`.
+Where the speaker is `<NA>` too, the channel stands for it.
 """
 
 import re

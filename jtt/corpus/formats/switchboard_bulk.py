@@ -46,7 +46,8 @@ def _batch(paths: Sequence[Path]) -> dict[Path, Tier]:
 
 def _tiers(texts: list[bytes]) -> list[Tier]:
     data = np.frombuffer(b"\n".join([b" " * TOKEN_BYTES, *texts, b""]), np.uint8)
-    _require(all(texts) and data.max() < 128)
+    # Only ASCII, and none of the control characters 0-8 and 14-31, which would pass for blanks.
+    _require(all(texts) and data.min() >= 9 and data.max() < 128 and (data - 14).min() >= 18)
     starts, ends = _fields(data)
     times = _microseconds(data, starts[:, 1:3].ravel(), ends[:, 1:3].ravel()).reshape(-1, 2)
     _require((times[:, 0] <= times[:, 1]).all())
