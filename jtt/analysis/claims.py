@@ -1,6 +1,7 @@
 """Laskowski's claims, each judged on the test set by the paired interval of a difference."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,13 @@ import numpy as np
 from jtt.analysis.design import ALONE, FUSED, GATED, JOINED, SPEECH
 from jtt.analysis.outcome import MATCHING_BITS, Outcome
 from jtt.analysis.scores import Interval, Score, interval_of, resamples
-from jtt.analysis.verdicts import UNDECIDED, Claim, all_of, exceeds, in_words
+from jtt.analysis.verdicts import HELD, NOT_HELD, UNDECIDED, Claim, all_of, exceeds, in_words
 from jtt.analysis.weights import newest_share
 from jtt.training.grid import CONDITIONINGS
 
 LEAST_RANK_CORRELATION = 0.8
-NEWEST_FRAMES, SHARE_MARGIN = 2, 0.05
-NOT_TESTED, NO_NUMBER = "not tested: it needs audio", "gives no number"
+NEWEST_FRAMES, LEAST_PAIRS = 2, 3
+NOT_TESTED, NO_NUMBER = "not tested", "gives no number"
 HEADLINE = "ui 0.033; ci 0.034"
 Judgement = tuple[str, str]
 """A verdict, and the figures behind it."""
@@ -31,7 +32,9 @@ class Contrast(NamedTuple):
     least: float = 0.0
     conditionings: Sequence[str] = CONDITIONINGS
 
-    def __call__(self, outcome: Outcome) -> Judgement:
+    def judge(self, outcome: Outcome) -> Judgement:
+        if any(set(side).isdisjoint(outcome.design.rows) for side in (self.better, self.worse)):
+            return UNDECIDED, f"{NOT_TESTED}: its rows were left out"
         best = outcome.row
         gains = {c: best(c, self.better).gain_over(best(c, self.worse)) for c in self.conditionings}
         return _judge(gains, self.least)
@@ -63,7 +66,7 @@ def claims_on(outcome: Outcome) -> list[Claim]:
         (matches, "ui within 0.00005; ci within 0.0002", _eight_units),
     ]
     on_loudness: list[Check] = [
-        *((statement, contrast.paper, contrast) for statement, contrast in CONTRASTS.items()),
+        *((statement, contrast.paper, contrast.judge) for statement, contrast in CONTRASTS.items()),
         (one_frame, "5 times less memory; 10 times sooner", _one_frame),
         ("With loudness, a network puts more of its weight on the newest frames.", NO_NUMBER, _attention),
         (ranks, NO_NUMBER, _ranking),
@@ -83,7 +86,7 @@ def _judge(found: Mapping[str, Interval], least: float = 0.0, decimals: int = 4)
 
 
 def _not_tested(outcome: Outcome) -> Judgement:
-    return UNDECIDED, NOT_TESTED
+    return UNDECIDED, f"{NOT_TESTED}: it needs audio"
 
 
 def _coupling(outcome: Outcome) -> Judgement:
@@ -105,11 +108,17 @@ def _one_frame(outcome: Outcome) -> Judgement:
 
 
 def _attention(outcome: Outcome) -> Judgement:
-    """Weights have no interval over conversations, so this one verdict rests on a margin."""
-    shares = [[newest_share(r.model, NEWEST_FRAMES) for r in split.hinton] for split in outcome.splits]
-    speech, loud = np.mean(shares, axis=0).tolist()
-    verdict = exceeds(Interval(loud, loud - SHARE_MARGIN, loud + SHARE_MARGIN), speech)
-    return verdict, f"{loud:.0%} on the newest {NEWEST_FRAMES} frames; against {speech:.0%}, with no interval"
+    """Weights have no interval over conversations and vary with the start, so every size must agree."""
+    shares = []
+    for split, hidden in product(outcome.splits, outcome.design.hidden):
+        features = [drawn.spec.features for drawn in split.hinton]
+        pair = [split.networks.best(features=own, conditioning="ui", hidden=hidden) for own in features]
+        shares.append([newest_share(result.model, NEWEST_FRAMES) for result in pair])
+    speech, loud = np.transpose(shares)
+    more = int((loud > speech).sum())
+    unanimous = {len(shares): HELD, 0: NOT_HELD} if len(shares) >= LEAST_PAIRS else {}
+    means = f"{loud.mean():.0%} on the newest {NEWEST_FRAMES} frames, against {speech.mean():.0%}"
+    return unanimous.get(more, UNDECIDED), f"{means}; more in {more} of {len(shares)} pairs"
 
 
 def _ranking(outcome: Outcome) -> Judgement:

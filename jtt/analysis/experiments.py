@@ -8,8 +8,10 @@ ALIGNMENT-STATISTICS/ the best loudness networks again, under each of the other 
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,7 @@ from jtt.analysis.results import Result, Results
 from jtt.analysis.scores import Score
 from jtt.analysis.sweep import sweep
 from jtt.corpus.conversation import Corpus
+from jtt.runtime import cores
 from jtt.training.grid import CONDITIONINGS, Spec
 from jtt.training.run_folder import open_run
 from jtt.training.settings import Resources, Training
@@ -28,6 +31,8 @@ from jtt.training.workspace import Trained
 
 log = logging.getLogger(__name__)
 COMPLETED, NETWORKS, FUSION = "figure1", "figure2", "fusion"
+# On a small corpus a mixture's time is compilation, which takes one core. On a large one each needs memory.
+MOST_MIXED_AT_ONCE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +85,9 @@ def run_experiments(setup: Setup, design: Design, audio: bool) -> Experiments:
 
     log.info(f"Figures 2 and 3: {'every feature' if audio else 'speech activity alone'}.")
     networks = setup.train(NETWORKS, design.networks(audio))
-    rows = _chosen_rows(setup, networks, ROWS if audio else [1])
+    rows = _chosen_rows(setup, networks, design.rows if audio else [1])
     speech = [rows[conditioning][1] for conditioning in CONDITIONINGS]
-    loud = [best_on_dev(rows[c][number] for number in LOUDNESS_NETWORKS) for c in CONDITIONINGS if audio]
+    loud = [best_row(rows[conditioning], LOUDNESS_NETWORKS) for conditioning in CONDITIONINGS if audio]
     chosen = [result.spec for result in (*speech, *loud)]
 
     log.info("Figures 4 and 5: weights, and shorter contexts." if audio else "Figure 4: weights.")
@@ -101,8 +106,9 @@ def among(results: Results, specs: Iterable[Spec]) -> Results:
     return replace(results, results=[result for result in results if result.spec in wanted])
 
 
-def best_on_dev(results: Iterable[Result]) -> Result:
-    return min(results, key=lambda result: result.dev_bits)
+def best_row(rows: Mapping[int, Result], numbers: Iterable[int]) -> Result:
+    """The best on dev of those that were run."""
+    return min((rows[number] for number in numbers if number in rows), key=lambda result: result.dev_bits)
 
 
 def folder_of(variant: Variant, results: Results) -> str:
@@ -126,22 +132,26 @@ def _chosen_rows(setup: Setup, networks: Results, numbers: Iterable[int]) -> dic
 def _mixtures(setup: Setup, pairs: Sequence[tuple[Result, Result]]) -> list[Result]:
     """The mixture of each pair. Those that an earlier run saved are not fitted again."""
     log.info(f"Figures 2 and 3: {len(pairs)} model fusions.")
-    identity = {"command": "study fusion"}
-    with open_run(setup.out / FUSION, identity) if setup.out else nullcontext() as folder:
-        saved = {tuple(t.details["pair"]): t for t in folder.finished().values()} if folder else {}
-        mixtures = []
-        for speech, loud in tqdm(pairs, disable=not setup.resources.progress, leave=False):
-            if (names := (speech.name, loud.name)) not in saved:
-                saved[names] = _as_trained(mix([speech, loud], setup.corpus), pair=names)
-                if folder:
-                    folder.save(saved[names].spec, [saved[names]])
-            mixtures.append(_as_result(saved[names], like=speech))
-    return mixtures
+    opened = open_run(setup.out / FUSION, {"command": "study fusion"}) if setup.out else nullcontext()
+    with opened as folder, ThreadPoolExecutor(min(cores(), MOST_MIXED_AT_ONCE)) as pool:
+        saved = {trained.details["pair"]: trained for trained in folder.finished().values()} if folder else {}
+        pending = [pair for pair in pairs if _key(pair) not in saved]
+        fitted = pool.map(partial(_mixed, setup.corpus), pending)
+        for trained in tqdm(fitted, total=len(pending), disable=not setup.resources.progress, leave=False):
+            saved[trained.details["pair"]] = trained
+            if folder:
+                folder.save(trained.spec, [trained])
+    return [_as_result(saved[_key(pair)], like=pair[0]) for pair in pairs]
 
 
-def _as_trained(result: Result, **details: object) -> Trained:
+def _key(pair: tuple[Result, Result]) -> str:
+    return " ".join(result.name for result in pair)
+
+
+def _mixed(corpus: Corpus, pair: tuple[Result, Result]) -> Trained:
+    result = mix(pair, corpus)
     bits = Score.joined([result.train, result.dev, result.test]).bits
-    return Trained(result.spec, result.model, bits, {**result.details, **details})
+    return Trained(result.spec, result.model, bits, {**result.details, "pair": _key(pair)})
 
 
 def _as_result(trained: Trained, like: Result) -> Result:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jtt.analysis.design import LOUDNESS_NETWORKS, Design, Variant
-from jtt.analysis.experiments import Experiments, best_on_dev
+from jtt.analysis.experiments import Experiments, best_row
 from jtt.analysis.points import Point
 from jtt.analysis.results import Result
 from jtt.analysis.scores import Interval, Score
@@ -77,7 +77,7 @@ class Outcome:
     def row(self, conditioning: str, numbers: int | Iterable[int]) -> Point:
         """A row of Figures 2 and 3, or the best of several."""
         listed = [numbers] if isinstance(numbers, int) else list(numbers)
-        return self._point(best_on_dev(split.rows[conditioning][n] for n in listed) for split in self.splits)
+        return self._point(best_row(split.rows[conditioning], listed) for split in self.splits)
 
     def best(self, conditioning: str) -> Pair:
         """The best loudness network of Figure 2, and its first row."""

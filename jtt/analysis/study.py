@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jtt.analysis.claims import NOT_TESTED, claims_on
-from jtt.analysis.design import Design
+from jtt.analysis.design import ROWS, Design
 from jtt.analysis.experiments import Setup, run_experiments
 from jtt.analysis.findings import findings_of
 from jtt.analysis.outcome import Outcome
@@ -46,6 +46,8 @@ class Study(Outcome):
     def notes(self) -> list[str]:
         """What a reader of the findings must know."""
         notes = max((split.networks.notes for split in self.splits), key=len)
+        if len(rows := self.design.rows) < len(ROWS) and not self.without_audio:
+            notes.append(f"Only {len(rows)} of the {len(ROWS)} rows were run, and claims rest on those.")
         if (folds := len(self.splits)) > 1:
             return [*notes, f"Scores are pooled over {folds} folds, each choosing by its own dev set."]
         if (tested := len(self.corpus.subset("test"))) < FEW_CONVERSATIONS:
@@ -53,7 +55,7 @@ class Study(Outcome):
         return notes
 
     def __str__(self) -> str:
-        tested = [claim for claim in self.claims if claim.ours != NOT_TESTED]
+        tested = [claim for claim in self.claims if not claim.ours.startswith(NOT_TESTED)]
         verdicts = "\n".join(f"{c.verdict:<10} {c.statement}\n{'':<10} {c.ours}" for c in tested)
         fill = partial(textwrap.fill, width=100, break_on_hyphens=False)
         return "\n\n".join([*map(fill, self.findings), verdicts, *map(fill, self.notes)])
@@ -65,6 +67,7 @@ def study(
     *,
     context: int = Design.context,
     hidden: Sequence[int] = Design.hidden,
+    rows: Sequence[int] = Design.rows,
     training: Training | None = None,
     resources: Resources | None = None,
     folds: int | None = None,
@@ -80,12 +83,14 @@ def study(
             that was stopped goes on from it.
         context: The longest, in frames.
         hidden: The sizes among which dev chooses in Figures 2 and 3.
+        rows: Those of Figures 2 and 3 to run, which take most of the time.
         training: For all but Figure 1, whose networks always go to completion by SCG.
         folds: Cross-validate, in place of the corpus's split.
         flags: The command line's flags, to keep in `run.json`.
     """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
-    design, training, resources = Design(context, hidden), training or Training(), resources or Resources()
+    design = Design(context, hidden, rows)
+    training, resources = training or Training(), resources or Resources()
     if folds is None:
         corpora = [splits.ensure_split(corpus, split_seed)]
     else:
@@ -108,7 +113,7 @@ def study(
         for number, each in enumerate(corpora, 1):
             if folds:
                 log.info(f"Fold {number} of {folds}.")
-            place = folder and (folder.path / "folds" / str(number) if folds else folder.path)
+            place = folder.path / (f"folds/{number}" if folds else "") if folder else None
             experiments.append(run_experiments(Setup(each, training, resources, place), design, audio))
         found = Study(experiments, design, without_audio)
         if folder:

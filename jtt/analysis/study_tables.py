@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from jtt.analysis.design import COMPLETED_HIDDEN, ROWS, VARIANTS
+from jtt.analysis.design import COMPLETED_HIDDEN, ROW_OF_NETWORK, ROWS, VARIANTS
 from jtt.analysis.experiments import COMPLETED, FUSION, NETWORKS, Experiments, folder_of
 from jtt.analysis.outcome import Outcome
 from jtt.analysis.points import HELD_OUT, Point
 from jtt.analysis.results import DECIMALS, Result, Results, data_kind
 from jtt.analysis.scores import Interval
 from jtt.training.grid import CONDITIONINGS
-
-ROW_NUMBERS = {row.features: number for number, row in ROWS.items() if not row.fused}
 
 
 class Entry(NamedTuple):
@@ -63,7 +61,7 @@ def _entries(split: Experiments, longest: int) -> Iterator[Entry]:
         yield Entry("figure1", result, ngram, split.completed, COMPLETED)
     for result in split.networks:
         speech = split.rows[result.spec.conditioning][1]
-        yield Entry("figure2", result, speech, split.networks, NETWORKS, ROW_NUMBERS[result.spec.features])
+        yield Entry("figure2", result, speech, split.networks, NETWORKS, ROW_OF_NETWORK[result.spec.features])
     for rows in split.rows.values():
         for number in (number for number in rows if ROWS[number].fused):
             yield Entry("figure2", rows[number], rows[1], split.networks, FUSION, number)
@@ -84,7 +82,7 @@ def point_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
         for figure, label, point, baseline in _points(outcome, conditioning):
             settings = {name: point.setting(name) for name in ("features", "context", "hidden")}
             acausal = dict.fromkeys(option for result in point.results for option in result.model.acausal)
-            row = {"figure": figure, "conditioning": conditioning, "series": label} | settings
+            row: dict[str, Any] = {"figure": figure, "conditioning": conditioning, "series": label} | settings
             row |= _columns({name: point.bits(name) for name in HELD_OUT}, "bits")
             row |= _columns({name: point.gain_over(baseline, name) for name in HELD_OUT}, "gain")
             yield row | {"acausal": " ".join(acausal), "data": data_kind(outcome.corpus)}

@@ -71,7 +71,8 @@ def _edges(blocks: Sequence[Block]) -> list[int]:
 
 
 def _draw_blocks(axes: Axes, blocks: Sequence[Block], step_seconds: float, cell: float) -> None:
-    ticks, both = {}, any(block.party != blocks[0].party for block in blocks)
+    ticks: dict[int, str] = {}
+    both = any(block.party != blocks[0].party for block in blocks)
     for block, first in zip(blocks, _edges(blocks), strict=False):
         width = block.weights.shape[1]
         _draw_squares(axes, block.weights, first, cell)

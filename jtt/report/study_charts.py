@@ -58,7 +58,8 @@ def rows_chart(study: Study, name: str) -> Chart:
     caption += " These scores made the choices, so they flatter the winners." * (name == "dev")
     number = 2 + HELD_OUT.index(name)
     title = f"Figure {number}. Ways to use loudness, on {name}"
-    return Chart(f"figure{number}", title, caption, partial(_by_row, study, name), (8.5, 9))
+    size = 8.5, 1.2 + 0.2 * len(study.design.rows)
+    return Chart(f"figure{number}", title, caption, partial(_by_row, study, name), size)
 
 
 def breakdown_chart(study: Study) -> Chart:
@@ -93,8 +94,9 @@ def _by_context(study: Study, curves: Callable[[str], Curves], figure: Figure) -
 
 
 def _by_row(study: Study, name: str, figure: Figure) -> None:
-    labels = [f"{number}  {row.label}" for number, row in ROWS.items()]
-    points = {c: [study.row(c, number) for number in ROWS] for c in CONDITIONINGS}
+    numbers = np.array(study.design.rows)
+    labels = [f"{number}  {ROWS[number].label}" for number in numbers]
+    points = {c: [study.row(c, number) for number in study.design.rows] for c in CONDITIONINGS}
     scores = {c: [point.bits(name) for point in own] for c, own in points.items()}
     gains = {c: [point.gain_over(own[0], name) for point in own] for c, own in points.items()}
     panels = {f"{name} bits per frame": scores, "gain over q, bits": gains, "the same, close up": gains}
@@ -104,10 +106,11 @@ def _by_row(study: Study, name: str, figure: Figure) -> None:
         axes.set_xlabel(quantity)
         axes.locator_params(axis="x", nbins=4)
         for rows in (ALONE, FUSED):
-            axes.axhspan(rows[0] - 1.5, rows[-1] - 0.5, color="#f1f3f5", zorder=0, linewidth=0)
+            edges = numbers.searchsorted([rows.start, rows.stop]) - 0.5
+            axes.axhspan(*edges, color="#f1f3f5", zorder=0, linewidth=0)
     for axes in each[1:]:
         axes.axvline(0, color=GREY, linewidth=0.8)
-    close = np.array([own[number - 1] for own in gains.values() for number in (1, *FUSED, *JOINED)], float)
+    close = np.array(list(gains.values()), float)[:, np.isin(numbers, [1, *FUSED, *JOINED])]
     low, high = np.nanmin(close), np.nanmax(close)
     margin = max(0.05 * (high - low), 1e-4)
     each[2].set_xlim(low - margin, high + margin)

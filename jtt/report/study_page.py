@@ -41,7 +41,7 @@ def study_page(study: Study, command: str | None) -> Page:
         tables=tables,
         corpus=corpus_tables(study.corpus, split=len(study.splits) == 1),
         command=command,
-        settings=asdict(study.corpus.framing) | asdict(study.training) | asdict(study.design),
+        settings=asdict(study.corpus.framing) | asdict(study.training),
     )
 
 

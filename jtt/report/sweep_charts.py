@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, TypeVar
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jtt.analysis.results import Result
@@ -96,10 +97,10 @@ def _numbers(result: Result) -> dict[str, Any]:
 
 def _curve(ranked: Sequence[Result], setting: str) -> dict[float, float]:
     bests = best_of_each(ranked, lambda result: getattr(result.spec, setting, None))
-    return {value: bests[value].dev_bits for value in sorted(bests.keys() - {None})}
+    return {value: bests[value].dev_bits for value in sorted(value for value in bests if value is not None)}
 
 
-def _draw_curves(axes: Any, curves: Mapping[str, Mapping[float, float]], setting: str) -> None:
+def _draw_curves(axes: Axes, curves: Mapping[str, Mapping[float, float]], setting: str) -> None:
     """Values are evenly spaced, which suits 1, 2, 4, 8 and 0, 0.001, 0.1 alike."""
     values = sorted({value for curve in curves.values() for value in curve})
     for index, (family, curve) in enumerate(curves.items()):

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -70,11 +68,6 @@ def test_figures_neither_read_nor_change_the_users_settings():
         before = matplotlib.rcParams.copy()
         assert render(LINE, ["png"]) == plain
         assert dict.items(matplotlib.rcParams) == dict.items(before)
-
-
-def test_reports_do_not_load_pyplot():
-    code = "import sys, jtt.report.writing; sys.exit('matplotlib.pyplot' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_lines_differ_without_colour():

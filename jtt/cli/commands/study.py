@@ -22,13 +22,14 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string("out", None, "The folder for the report, tables and models.", flag_values=values)
     flags.DEFINE_integer("context", Design.context, "The longest context, in frames.", flag_values=values)
     lists.define(values, "hidden", Design.hidden, "The sizes among which dev chooses in Figures 2 and 3.")
+    lists.define(values, "rows", f"1-{len(Design.rows)}", "The rows of Figures 2 and 3 to run.")
     flags.DEFINE_integer("folds", None, "Cross-validate with this many folds.", flag_values=values)
     training_flags.define_training(values)
     training_flags.define_resources(values)
 
 
 def run(values: flags.FlagValues) -> None:
-    design = Design(values.context, lists.integers(values, "hidden"))
+    design = Design(values.context, lists.integers(values, "hidden"), lists.integers(values, "rows"))
     training, resources = training_flags.training(values), training_flags.resources(values)
     out = training_flags.required(values, "out")
     jtt.tune_runtime()
@@ -37,6 +38,7 @@ def run(values: flags.FlagValues) -> None:
         out,
         context=design.context,
         hidden=design.hidden,
+        rows=design.rows,
         training=training,
         resources=resources,
         folds=values.folds,
