@@ -46,6 +46,7 @@ from .training.grid import Grid as Grid
 from .training.grid import Spec as Spec
 from .training.grid import reservoir_grid as reservoir_grid
 from .training.population import needs_audio as needs_audio
+from .training.sequences import collect_states as collect_states
 from .training.sequences import fit_reservoir as fit_reservoir
 from .training.sequences import fit_reservoirs as fit_reservoirs
 from .training.settings import Resources as Resources

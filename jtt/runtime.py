@@ -24,11 +24,10 @@ def kernel(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
 def tune_runtime() -> None:
     """Set up this process as the `jtt` command does. Call it before anything else uses JAX.
 
-    jtt runs one group of models per core, so XLA's own threads only get in the way: this turns them off, for
-    every JAX program in the process. It also keeps compiled kernels in the user's cache folder, or in
-    `JAX_COMPILATION_CACHE_DIR` if that is set.
+    jtt runs one group of models per core, each on its own thread. This has JAX compute on the thread that
+    calls it, for every JAX program in the process. It also keeps compiled kernels in the user's cache folder,
+    or in `JAX_COMPILATION_CACHE_DIR` if that is set.
     """
-    os.environ.setdefault("PJRT_NPROC", "1")
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     folder = os.environ.get("JAX_COMPILATION_CACHE_DIR", platformdirs.user_cache_dir("jtt"))
     jax.config.update("jax_compilation_cache_dir", folder)

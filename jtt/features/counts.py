@@ -61,12 +61,9 @@ def find_histories(conversations: Sequence[Conversation], inputs: Inputs, target
     return Histories(bits, ids)
 
 
-def merge_prefixes(bits: np.ndarray, tally: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """One row of `bits` for each distinct prefix that occurs in `tally`, and the prefixes' tally."""
-    found = np.flatnonzero(tally.any(axis=1))
-    prefixes = bits[found, :width]
-    firsts = np.flatnonzero(np.append(True, (prefixes[1:] != prefixes[:-1]).any(axis=1)))
-    return found[firsts], np.add.reduceat(tally[found], firsts)
+def prefix_starts(prefixes: np.ndarray) -> np.ndarray:
+    """The first row of each run of equal ones, in the first columns of sorted histories."""
+    return np.flatnonzero(np.append(True, (prefixes[1:] != prefixes[:-1]).any(axis=1)))
 
 
 def _append_frames(keys: np.ndarray, activity: np.ndarray, ages: range, parties: int) -> None:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from jtt.training.fitting import Fit, fit_pack
 from jtt.training.grid import check_size, network_axes
 from jtt.training.packing import MOST_INPUTS, Member, Shape, deal, work
 from jtt.training.problems import Parts, Problem
+from jtt.training.sampling import Strata
 from jtt.training.schedules import Schedule, plan_schedule
 from jtt.training.settings import Resources, Training
 from jtt.training.supervision import Supervisor
@@ -80,6 +81,9 @@ def fit_networks(
     members = [Member(size, len(mean), seed, decay) for size, seed, decay in itertools.product(*axes)]
     sizes, exemplars = [member.hidden for member in members], np.diff(problem.parts.bounds)
     schedule = plan_schedule(training, int(exemplars[0]), counted=False, prior=PRIOR)
+
+    if draws := schedule.draws(exemplars[0]):
+        problem = replace(problem, draws=Strata.uniform(exemplars[0]).draw(draws))
 
     with open_workers(resources, problem) as workers:
         packs = deal(

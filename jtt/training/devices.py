@@ -13,7 +13,7 @@ from jtt.training.settings import Resources
 CPU_BLOCK_BYTES = 2**18 + 2**17
 GPU_MEMORY_SHARE = 1 / 64
 LEAST_BLOCK = 128
-MOST_CPU_BLOCK = 2048
+MOST_CPU_BLOCK = 512
 PACK_UNITS = {"cpu": 288, "gpu": 2048}
 
 

@@ -1,6 +1,6 @@
 """Training data as the kernel reads it: a block of input vectors at a time, gathered from tables."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -25,6 +25,11 @@ class Subset(NamedTuple):
     def of(start: int, stop: int, stride: int = 1, mass: float | None = None) -> "Subset":
         size = len(range(start, stop, stride))
         return Subset(np.int32(start), np.int32(stride), np.int32(size), np.float32(mass or size))
+
+    def batch(self, size: Array, turn: Array) -> "Subset":
+        """Each turn the next `size` exemplars, round and round. They are taken to weigh the same on average."""
+        first = self.first + turn % (self.size // size) * size * self.stride
+        return Subset(first, self.stride, size, self.mass * (size / self.size))
 
     def thinned(self, factor: Array, turn: Array) -> "Subset":
         """Every `factor`-th exemplar, starting somewhere new each turn. Only 1 suits weighted exemplars."""
@@ -62,6 +67,12 @@ class Exemplars:
         """The column of a block that holds each entry of the input vector, after the constant one."""
         order = input_order(self.rows.shape[1], self.context, self.framed.shape[1], self.summary.shape[1])
         return np.append(len(order), order)
+
+    def taken(self, exemplars: np.ndarray, weights: np.ndarray) -> "Exemplars":
+        """These exemplars alone, over the same tables."""
+        return replace(
+            self, rows=self.rows.take(exemplars, 0), labels=self.labels.take(exemplars), weights=weights
+        )
 
     def block(self, subset: Subset, index: Array, size: int) -> tuple[Array, Array, Array]:
         """Block `index` of a subset: (size, columns) inputs, labels, and weights that are 0 past its end."""

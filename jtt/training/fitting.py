@@ -15,13 +15,10 @@ from jtt.training.devices import block_size
 from jtt.training.exemplars import Subset
 from jtt.training.packing import Member, Shape, pack_networks
 from jtt.training.problems import Problem
-from jtt.training.schedules import LEARNING_RATE, Schedule, Stage
+from jtt.training.schedules import Schedule, Stage, learning_rate
 from jtt.training.supervision import Supervisor
 
 RUN_SECONDS = 0.5
-# SCG takes its curvature from an eighth of the exemplars, but from no fewer than this.
-CURVATURE_FACTOR = 8
-LEAST_CURVATURE_SAMPLE = 4096
 
 
 class Fit(NamedTuple):
@@ -51,11 +48,11 @@ def fit_pack(
     supervisor: Supervisor,
 ) -> list[Fit]:
     with jax.enable_x64(dtype == "float64"), jax.default_device(supervisor.device):
-        largest = max(stage.batch or int(problem.train(stage.stride).size) for stage in schedule.stages)
+        largest = max(stage.batch or problem.parts.train.stop for stage in schedule.stages)
         block = block_size(supervisor.device, shape.tiles * shape.tile, len(problem.data.order), largest)
         packed = pack_networks(members, shape, problem, dtype, block)
         pack, data, weights = jax.device_put((packed.pack, problem.data, packed.start))
-        decay = np.pad([member.weight_decay for member in members], (0, shape.networks - len(members)))
+        seen = jax.device_put(problem.data.taken(*problem.draws)) if problem.draws else data
         visits = np.array(schedule.visits(problem.parts.train.stop))
 
         iterations = np.zeros(shape.networks, int)
@@ -64,14 +61,20 @@ def fit_pack(
             if index > at.stage:
                 iterations = at.earlier_iterations + np.asarray(at.state.iterations)
                 at = Position(index, 0, iterations, stepping.start(schedule.optimizer, at.state.params))
-            course = _course(stage, schedule.optimizer, problem, (decay + stage.decay).astype(dtype))
+            course = _course(
+                stage,
+                schedule.optimizer,
+                problem,
+                [*members, *members[:1] * (shape.networks - len(members))],
+                dtype,
+            )
             turns = 2
             while (
                 at.turn < course.iterations and Status.RUNNING in np.asarray(at.state.status)[: len(members)]
             ):
                 began, stop = time.perf_counter(), min(at.turn + turns, course.iterations)
                 state = stepping.advance(
-                    schedule.optimizer, pack, data, course, at.state, np.int32(at.turn), np.int32(stop)
+                    schedule.optimizer, pack, seen, course, at.state, np.int32(at.turn), np.int32(stop)
                 )
                 at = at._replace(turn=int(stop), state=jax.block_until_ready(state))
                 turns = math.ceil(turns * min(8, RUN_SECONDS / (time.perf_counter() - began)))
@@ -90,14 +93,16 @@ def fit_pack(
     return [*map(Fit, packed.networks(state.params), statuses, iterations.tolist(), bits)]
 
 
-def _course(stage: Stage, optimizer: str, problem: Problem, decay: np.ndarray) -> stepping.Course:
-    subset = problem.train(stage.stride)
-    batch_factor = -(-subset.size // (stage.batch or subset.size))
-    curvature_factor = np.clip(subset.size // LEAST_CURVATURE_SAMPLE, 1, CURVATURE_FACTOR)
+def _course(
+    stage: Stage, optimizer: str, problem: Problem, members: Sequence[Member], dtype: str
+) -> stepping.Course:
+    subset = Subset.of(0, len(problem.draws.exemplars)) if problem.draws else problem.train(stage.stride)
+    probe, factor = problem.probe(stage.stride)
     # The first turn of SCG and L-BFGS only evaluates their starting point.
-    counts = (
-        batch_factor,
-        curvature_factor if problem.data.weights is None else 1,
-        stage.iterations + (optimizer != "adam"),
+    batch, factor, turns = map(
+        np.int32, (stage.batch or subset.size, factor, stage.iterations + (optimizer != "adam"))
     )
-    return stepping.Course(subset, decay, np.float32(LEARNING_RATE), *map(np.int32, counts))
+    decay, rate = np.array(
+        [(m.weight_decay + stage.decay, learning_rate(m.hidden)) for m in members], dtype
+    ).T
+    return stepping.Course(subset, batch, probe, factor, decay, rate, turns)

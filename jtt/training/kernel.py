@@ -79,7 +79,7 @@ def _cross_entropy_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Arra
 
 
 def value_and_grad(pack: Pack, data: Exemplars, subset: Subset, weights: Weights) -> tuple[Array, Weights]:
-    """Each network's mean cross entropy in nats, NaN if it has diverged, and its gradient."""
+    """Each network's mean cross entropy in nats and its gradient, with NaN in both if it has diverged."""
     sound, weights = _quarantined(weights)
     packed, unpack = jax.vjp(pack.packed, weights)
 
@@ -88,7 +88,8 @@ def value_and_grad(pack: Pack, data: Exemplars, subset: Subset, weights: Weights
         return value, pull_back(jnp.ones_like(value))[0]
 
     value, grad = _mean_over_blocks(pack, data, subset, of_block, (packed.bias, packed))
-    return jnp.where(sound, value, jnp.nan), unpack(grad)[0]
+    grad = unpack(grad)[0]
+    return jnp.where(sound, value, jnp.nan), grad._replace(bias=jnp.where(sound, grad.bias, jnp.nan))
 
 
 def curvature(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, direction: Weights) -> Array:

@@ -23,11 +23,15 @@ COMPILE_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class NetworkGroup:
-    """Networks on one target whose inputs are prefixes of `widest`."""
+    """Networks on one target whose inputs are prefixes of `widest`.
+
+    Attributes:
+        counted: If they train on counted histories, the width that a sweep pads all of those to; otherwise 0.
+    """
 
     specs: tuple[Spec, ...]
     widest: Inputs
-    counted: bool
+    counted: int
     shape: Shape
     schedule: Schedule
     cost: float
@@ -38,9 +42,12 @@ class NetworkGroup:
         problem: Problem
         if self.counted:
             strides = [stage.stride for stage in self.schedule.stages]
-            problem = CountedProblem.of(workspace.tallies(self.widest, target), members[0].inputs, strides)
+            tallies = workspace.tallies(self.widest, target)
+            problem = CountedProblem.of(tallies, members[0].inputs, self.counted, strides)
         else:
             problem = workspace.problem(self.widest, target)
+            if draws := self.schedule.draws(problem.parts.train.stop):
+                problem = replace(problem, draws=workspace.draws(self.widest.features, target, draws))
         fits = fit_pack(problem, members, self.shape, self.schedule, workspace.training.dtype, supervisor)
         return [
             workspace.trained(
@@ -59,13 +66,12 @@ def plan_networks(
     specs: Sequence[Spec], workspace: Workspace, workers: int, platform: str
 ) -> list[NetworkGroup]:
     """Groups in the order to start them: those that share data together, and the longest of them first."""
-    families = defaultdict(list)
+    most = MOST_COUNTED_INPUTS[workspace.training.schedule]
+    widths = {spec: inputs_of(spec).width for spec in specs if spec.features == ACTIVITY}
+    widths = {spec: width for spec, width in widths.items() if width <= most}
+    columns, families = max(widths.values(), default=0), defaultdict(list)
     for spec in specs:
-        counted = (
-            spec.features == ACTIVITY
-            and inputs_of(spec).width <= MOST_COUNTED_INPUTS[workspace.training.schedule]
-        )
-        families[counted, spec.features, spec.target, spec.conditioning].append(spec)
+        families[columns * (spec in widths), spec.features, spec.target, spec.conditioning].append(spec)
     wholes = [
         whole
         for (counted, *_), family in families.items()
@@ -75,10 +81,15 @@ def plan_networks(
     return [group for whole in wholes for group in _packs(whole, share, workers, platform)]
 
 
-def _by_context(family: list[Spec], counted: bool, workspace: Workspace) -> list[NetworkGroup]:
+def _by_context(family: list[Spec], counted: int, workspace: Workspace) -> list[NetworkGroup]:
     """One group for each set of contexts that should share a pack, however many networks that is."""
     exemplars = workspace.parts(family[0].target).train.stop
-    schedule = plan_schedule(workspace.training, exemplars, counted)
+    schedule = plan_schedule(
+        workspace.training,
+        exemplars,
+        bool(counted),
+        variance=lambda: workspace.strata(family[0].features, family[0].target).variance,
+    )
 
     def group(specs: list[Spec], context: int) -> NetworkGroup:
         inputs = replace(inputs_of(specs[0]), context=context)

@@ -92,10 +92,10 @@ def _adam_init(params: Weights) -> AdamState:
 
 
 def _adam_step(state: AdamState, objective: Objective) -> AdamState:
-    value, grad = objective.value_and_grad(state.params)
+    _, grad = objective.value_and_grad(state.params)
     uphill, moments = _ADAM.update(grad, state.moments)
-    # Adam's moves are bounded by its learning rate, so its weights stay finite while the loss is.
-    running = jnp.isfinite(value) & (state.status == Status.RUNNING)
+    # Adam's moves are bounded by its learning rate, so its weights stay finite while the gradient is.
+    running = jnp.isfinite(grad.bias) & (state.status == Status.RUNNING)
     params = tree.where(running, tree.add_scale(state.params, -objective.learning_rate, uphill), state.params)
     status = jnp.where(running, Status.RUNNING, Status.FAILED).astype(jnp.int32)
     return AdamState(params, moments, state.iterations + running, status)

@@ -3,17 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import jax
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
-from jtt.features.counts import Histories, merge_prefixes
-from jtt.runtime import rounded_up
+from jtt.features.counts import Histories, prefix_starts
+from jtt.runtime import aligned_zeros
 from jtt.training.exemplars import Exemplars, Subset
+from jtt.training.sampling import Draws
 
 SCORED_AT_ONCE = 65_536
+PROBED_ONE_IN, LEAST_PROBED = 8, 4096
+# Histories repeat, so it takes a far thinner sample of the exemplars to leave one in eight of them.
+COUNTED_PROBE_STRIDE = 64
+COUNTED_ROWS = 2**18
 
 Losses = Callable[[Subset], np.ndarray]
 """The (networks, exemplars) losses of at most `SCORED_AT_ONCE` exemplars."""
@@ -40,14 +47,21 @@ class Problem:
 
     Attributes:
         summary_gain: Scales the summaries against the frames. Below 1, networks lean on them less.
+        draws: The training exemplars that minibatches are cut from, if the schedule has any.
     """
 
     data: Exemplars
     parts: Parts
     summary_gain: float = field(default=1.0, kw_only=True)
+    draws: Draws | None = field(default=None, kw_only=True)
 
     def train(self, stride: int) -> Subset:
         return Subset.of(0, self.parts.train.stop, stride)
+
+    def probe(self, stride: int) -> tuple[Subset, int]:
+        """Where SCG takes its curvature: from a changing one in so many of these exemplars."""
+        subset = self.train(stride)
+        return subset, int(np.clip(subset.size // LEAST_PROBED, 1, PROBED_ONE_IN))
 
     def part_losses(self, losses: Losses) -> np.ndarray:
         """(parts, networks) summed losses."""
@@ -59,16 +73,20 @@ class Problem:
             sums[present] += np.add.reduceat(found, edges[present], axis=1).T
         return sums
 
+    def inputs(self, exemplars: np.ndarray) -> np.ndarray:
+        """These exemplars' input vectors, written out."""
+        data = self.data
+        rows = data.rows[exemplars]
+        parts = data.summary[rows], data.framed[rows[..., None] + np.arange(1 - data.context, 1)]
+        return np.hstack([part.reshape(len(rows), -1) for part in parts], dtype=float)[:, data.order[1:]]
+
     def sample(self, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """About `most` input vectors, with labels and weights, that stand for the training set."""
         data = jax.device_get(self.data)
         subset = self.train(max(1, self.parts.train.stop // most) if data.weights is None else 1)
         chosen = subset.first + subset.stride * np.arange(subset.size)
-        rows = data.rows[chosen]
-        parts = data.summary[rows], data.framed[rows[..., None] + np.arange(1 - data.context, 1)]
-        columns = np.hstack([part.reshape(len(rows), -1) for part in parts], dtype=float)
-        weights = np.ones(len(rows)) if data.weights is None else data.weights[chosen]
-        return columns[:, data.order[1:]], data.labels[chosen], weights
+        weights = np.ones(len(chosen)) if data.weights is None else data.weights[chosen]
+        return self.inputs(chosen), data.labels[chosen], weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +95,17 @@ class Tallies:
 
     histories: Histories
     parts: Parts
+    _by_stride: dict[int, np.ndarray] = field(default_factory=dict)
 
-    @cached_property
+    def every(self, stride: int) -> np.ndarray:
+        """The tally of every `stride`-th training exemplar."""
+        if stride not in self._by_stride:
+            self._by_stride[stride] = self.histories.tally(slice(0, self.parts.train.stop, stride))
+        return self._by_stride[stride]
+
+    @property
     def train(self) -> np.ndarray:
-        return self.histories.tally(self.parts.train)
+        return self.every(1)
 
     @cached_property
     def dev(self) -> np.ndarray:
@@ -103,44 +128,54 @@ class Tallies:
 
 @dataclass(frozen=True, eq=False)
 class CountedProblem(Problem):
-    """Each distinct history once, weighted by how often it occurs, which gives the same loss."""
+    """Each distinct history once, weighted by how often it occurs, which gives the same loss.
+
+    Attributes:
+        firsts: The first of the tallied histories that begins with each row of the table.
+    """
 
     tallies: Tallies
+    firsts: np.ndarray
     train_subsets: dict[int, Subset]
 
     @staticmethod
-    def of(tallies: Tallies, width: int, strides: Iterable[int]) -> "CountedProblem":
-        """The problem for the first `width` bits. All widths have the same shapes, and so one kernel."""
-        bits, size = tallies.histories.bits, tallies.parts.train.stop
-        train = {
-            s: tallies.train if s == 1 else tallies.histories.tally(slice(0, size, s))
-            for s in sorted({1, *strides})
-        }
-        # First come every history with each label, for scoring.
-        sections = [(np.arange(2 * len(bits)) // 2, np.tile(np.eye(2), (len(bits), 1)))]
-        sections += [merge_prefixes(bits, tally, width) for tally in train.values()]
+    def of(tallies: Tallies, width: int, columns: int, strides: Iterable[int]) -> "CountedProblem":
+        """The problem for the first `width` bits, padded to `columns` and to one of very few lengths."""
+        bits = tallies.histories.bits[:, :width]
+        firsts = prefix_starts(bits)
+        # First comes every prefix with each label, for scoring.
+        sections = [(np.arange(2 * len(firsts)) // 2, np.tile(np.eye(2), (len(firsts), 1)))]
+        strides = sorted({1, COUNTED_PROBE_STRIDE, *strides})
+        for stride in strides:
+            tally = np.add.reduceat(tallies.every(stride), firsts)
+            sections.append((seen := np.flatnonzero(tally.any(axis=1)), tally[seen]))
         bounds = np.cumsum([len(rows) for rows, _ in sections])
-        subsets = (
-            Subset.of(start, stop, mass=tally.sum())
-            for start, stop, (_, tally) in zip(bounds, bounds[1:], sections[1:], strict=False)
+        masses = [tally.sum() for _, tally in sections[1:]]
+        subsets = map(Subset.of, bounds, bounds[1:], repeat(1), masses)
+
+        length = max(COUNTED_ROWS, 1 << int(bounds[-1]).bit_length())
+        rows, tally = (np.concatenate(part) for part in zip(*sections, strict=True))
+        table = _padded(bits[firsts], (length // 2, columns), np.uint8)
+        labels, weights = (
+            _padded(x, (length,), np.float32) for x in (tally[:, 1] / tally.sum(1), tally.sum(1))
         )
-        table_rows = rounded_up(len(bits), least=4096)
-        rows, tally = (
-            _padded(np.concatenate(part), (len(sections) + 1) * table_rows)
-            for part in zip(*sections, strict=True)
+        data = Exemplars(
+            table[:, :0], table, _padded(rows[:, None], (length, 1), np.int32), labels, weights, 1
         )
-        weights = tally.sum(axis=1).astype(np.float32)
-        labels = (tally[:, 1] / np.maximum(weights, 1)).astype(np.float32)
-        table = _padded(bits, table_rows).astype(np.float32)
-        data = Exemplars(table[:, :0], table, rows.astype(np.int32)[:, None], labels, weights, context=1)
-        return CountedProblem(data, tallies.parts, tallies, dict(zip(train, subsets, strict=True)))
+        return CountedProblem(data, tallies.parts, tallies, firsts, dict(zip(strides, subsets, strict=True)))
 
     def train(self, stride: int) -> Subset:
         return self.train_subsets[stride]
 
+    def probe(self, stride: int) -> tuple[Subset, int]:
+        many = self.train(stride).size > LEAST_PROBED
+        return self.train(max(stride, COUNTED_PROBE_STRIDE if many else 1)), 1
+
     def part_losses(self, losses: Losses) -> np.ndarray:
-        pieces = [found for _, found in _in_pieces(losses, 2 * len(self.tallies.histories.bits))]
-        return self.tallies.part_losses(np.hstack(pieces).T)
+        pieces = [found for _, found in _in_pieces(losses, 2 * len(self.firsts))]
+        of_prefixes = np.hstack(pieces).T.reshape(len(self.firsts), 2, -1)
+        of_histories = of_prefixes.repeat(np.diff(self.firsts, append=len(self.tallies.train)), axis=0)
+        return self.tallies.part_losses(of_histories.reshape(-1, of_histories.shape[-1]))
 
 
 def _in_pieces(losses: Losses, exemplars: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -148,5 +183,7 @@ def _in_pieces(losses: Losses, exemplars: int) -> Iterator[tuple[int, np.ndarray
         yield start, losses(Subset.of(start, min(start + SCORED_AT_ONCE, exemplars)))
 
 
-def _padded(array: np.ndarray, rows: int) -> np.ndarray:
-    return np.concatenate([array, np.zeros((rows - len(array), *array.shape[1:]), array.dtype)])
+def _padded(array: np.ndarray, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    padded = aligned_zeros(shape, dtype)
+    padded[tuple(map(slice, array.shape))] = array
+    return padded

@@ -8,11 +8,9 @@ checkpoints/        how far long groups have come
 
 import hashlib
 import json
-import platform
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +20,7 @@ from filelock import FileLock, Timeout
 from jtt.corpus.conversation import Corpus
 from jtt.errors import JttError
 from jtt.files import PARTIAL_SUFFIX, write_text
+from jtt.machine import versions
 from jtt.models.model import load_model
 from jtt.models.storage import open_arrays, save_arrays
 from jtt.training.grid import Spec
@@ -29,7 +28,6 @@ from jtt.training.workspace import Trained
 
 FORMAT_VERSION = 1
 RECORD, LOCK = "run.json", ".lock"
-LIBRARIES = ("jtt", "jax", "jaxlib", "optax", "numpy")
 
 
 @dataclass
@@ -101,9 +99,8 @@ def open_run(path: str | Path, identity: Mapping[str, Any]) -> Iterator[RunFolde
         folder = RunFolder(path, _earlier_record(path, identity))
         for partial in path.rglob(f".*{PARTIAL_SUFFIX}"):
             partial.unlink()
-        versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
         identity = folder.record.get("identity", {}) | identity
-        folder.note(format="jtt run", version=FORMAT_VERSION, identity=identity, versions=versions)
+        folder.note(format="jtt run", version=FORMAT_VERSION, identity=identity, versions=versions())
         yield folder
 
 

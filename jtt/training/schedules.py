@@ -1,6 +1,7 @@
 """Schedules: which exemplars an optimiser sees, and for how long."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from jtt.training.settings import Training
@@ -10,8 +11,7 @@ PAPER_ITERATIONS = 100
 # The `auto` figures were chosen on the dev sets of Switchboard (with simulated energies) and Harper Valley.
 MOST_FULL_BATCH = 65_536
 LADDER_ITERATIONS = (60, 30, 20, 15)
-ADAM_EXEMPLARS_PER_ROOT = 3000
-LEARNING_RATE = 0.015
+DRAWS_PER_ROOT, BATCH, LEAST_STEPS = 3000, 512, 1000
 MOST_DECAY = 0.01
 SPEECH_PRIOR = 15.0
 
@@ -31,17 +31,36 @@ class Schedule(NamedTuple):
     # What to call a network that is still improving at the end.
     ending: str = "finished"
 
+    def draws(self, exemplars: int) -> int:
+        """How many exemplars to draw for minibatches. Twice the training set leaves out next to none."""
+        (stage, *_) = self.stages
+        return (
+            stage.batch * min(stage.iterations, math.ceil(2 * exemplars / stage.batch)) if stage.batch else 0
+        )
+
     def visits(self, exemplars: int) -> list[float]:
         """How many exemplars each stage evaluates in all."""
         return [s.iterations * min(s.batch or math.inf, math.ceil(exemplars / s.stride)) for s in self.stages]
 
 
-def plan_schedule(training: Training, exemplars: int, counted: bool, prior: float = SPEECH_PRIOR) -> Schedule:
+def learning_rate(hidden: int) -> float:
+    """Adam's highest. Each of many units moves the output less, so they can all move faster."""
+    return 0.02 * hidden**0.25
+
+
+def plan_schedule(
+    training: Training,
+    exemplars: int,
+    counted: bool,
+    prior: float = SPEECH_PRIOR,
+    variance: Callable[[], float] = lambda: 1.0,
+) -> Schedule:
     """The stages for a training set of this size.
 
     Args:
         counted: The exemplars are a few weighted rows, so that a pass over all of them is cheap.
         prior: The precision of `auto`'s Gaussian prior on the weights.
+        variance: Gives that of a minibatch's gradient, as a share of an evenly drawn one's.
     """
     small = counted or exemplars <= MOST_FULL_BATCH
     optimizer = training.optimizer
@@ -53,24 +72,13 @@ def plan_schedule(training: Training, exemplars: int, counted: bool, prior: floa
         return Schedule(optimizer, [Stage(1, training.max_iterations)], "max_iterations")
 
     def stage(stride: int, iterations: float, batch: int | None = None) -> Stage:
-        return Stage(
-            stride,
-            math.ceil(iterations * training.effort),
-            batch,
-            min(MOST_DECAY, prior * stride / exemplars),
-        )
+        decay = min(MOST_DECAY, prior * stride / exemplars)
+        return Stage(stride, math.ceil(iterations * training.effort), batch, decay)
 
     root = math.sqrt(exemplars)
     if optimizer == "adam":
-        batch = 512 if exemplars < 2**21 else 1024
-        return Schedule(
-            optimizer,
-            [
-                stage(1, 1000)
-                if counted
-                else stage(1, max(1000, ADAM_EXEMPLARS_PER_ROOT * root / batch), batch)
-            ],
-        )
+        steps = max(LEAST_STEPS, DRAWS_PER_ROOT * root * variance() / BATCH)
+        return Schedule(optimizer, [stage(1, LEAST_STEPS) if counted else stage(1, steps, BATCH)])
     if counted:
         return Schedule(optimizer, [stage(1, min(max(100, root / 4), 300))])
     if small:

@@ -25,16 +25,18 @@ class Course(NamedTuple):
     """A stage of training as arrays, so that every stage runs one compiled program.
 
     Attributes:
-        batch_factor: Each iteration sees one in this many of the subset's exemplars.
-        curvature_factor: SCG takes its curvature from one in this many of those.
+        batch: How many of the subset's exemplars each iteration sees.
+        probe, probe_factor: SCG takes its curvature from one in this many of these exemplars.
         decay: (networks,) half of this times the squared weights is added to the loss in nats.
+        learning_rate: (networks,) Adam's highest.
     """
 
     subset: Subset
+    batch: Any
+    probe: Subset
+    probe_factor: Any
     decay: Any
     learning_rate: Any
-    batch_factor: Any
-    curvature_factor: Any
     iterations: Any
 
 
@@ -52,15 +54,14 @@ def advance(
 
     def iterate(carry: tuple[Array, Any]) -> tuple[Array, Any]:
         turn, state = carry
-        batch = course.subset.thinned(course.batch_factor, turn)
+        batch = course.subset.batch(course.batch, turn)
         value_and_grad = _together(partial(packed.value_and_grad, pack, data, batch))
-        curvature = _together(
-            partial(packed.curvature, pack, data, batch.thinned(course.curvature_factor, turn))
-        )
+        probe = course.probe.thinned(course.probe_factor, turn)
+        curvature = _together(partial(packed.curvature, pack, data, probe))
         done = (turn + 1) / (course.iterations + 1)
-        rate = course.learning_rate * jnp.minimum(done / WARM_UP_SHARE, 1 - done)
+        rates = course.learning_rate * jnp.minimum(done / WARM_UP_SHARE, 1 - done)
 
-        def step(state: Any, size: Array, decay: Array) -> Any:
+        def step(state: Any, size: Array, decay: Array, rate: Array) -> Any:
             def penalised(weights: Weights) -> tuple[Array, Weights]:
                 value, grad = value_and_grad(weights)
                 free = weights._replace(bias=jnp.zeros_like(weights.bias))
@@ -73,7 +74,7 @@ def advance(
                 state, Objective(penalised, bend, size, rate.astype(decay.dtype))
             )
 
-        return turn + 1, jax.vmap(step, axis_name=NETWORKS)(state, sizes, course.decay)
+        return turn + 1, jax.vmap(step, axis_name=NETWORKS)(state, sizes, course.decay, rates)
 
     def unfinished(carry: tuple[Array, Any]) -> Array:
         return (carry[0] < stop) & jnp.any((carry[1].status == Status.RUNNING) & (sizes > 0))

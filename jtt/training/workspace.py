@@ -15,7 +15,7 @@ from jtt.corpus.conversation import SETS, Corpus
 from jtt.errors import JttError
 from jtt.features.contexts import Inputs
 from jtt.features.counts import find_histories
-from jtt.features.extraction import ENERGY, MEMORY, Extractor, Values
+from jtt.features.extraction import BUILT_IN, ENERGY, MEMORY, Extractor, Values
 from jtt.features.loudness import Prior
 from jtt.features.tables import Layout, feature_table
 from jtt.features.targets import Target
@@ -25,6 +25,7 @@ from jtt.runtime import aligned_zeros, rounded_up
 from jtt.training.exemplars import Exemplars
 from jtt.training.grid import Spec
 from jtt.training.problems import Parts, Problem, Tallies
+from jtt.training.sampling import Draws, Strata
 from jtt.training.settings import Training
 
 T = TypeVar("T")
@@ -142,6 +143,16 @@ class Workspace:
         data, parts = Exemplars(framed, summary, rows, labels, None, inputs.context), self.parts(target)
         gain = math.sqrt(parts.train.stop / (parts.train.stop + SUMMARY_EXEMPLARS))
         return Problem(data, parts, summary_gain=gain)
+
+    def strata(self, features: str, target: str) -> Strata:
+        """How to draw minibatches. The user's own features may not tell who is speaking, so they draw evenly."""
+        if set(features.split("+")).isdisjoint(BUILT_IN):
+            return Strata.uniform(self.parts(target).train.stop)
+        return self.shared("strata", target, lambda: Strata.of(self.sets["train"], self.target(target)))
+
+    def draws(self, features: str, target: str, size: int) -> Draws:
+        strata = self.strata(features, target)
+        return self.shared("draws", (target, len(strata.sizes), size), lambda: strata.draw(size))
 
     def shared(self, kind: str, key: Hashable, build: Callable[[], T]) -> T:
         """What `build` returns, made once while any thread holds it. Each holds its latest of a kind."""
