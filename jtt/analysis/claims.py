@@ -16,6 +16,8 @@ from jtt.training.grid import CONDITIONINGS
 LEAST_RANK_CORRELATION = 0.8
 NEWEST_FRAMES, LEAST_PAIRS = 2, 3
 NOT_TESTED, NO_NUMBER = "not tested", "gives no number"
+# A mixture that gives loudness no weight differs from the speech model by rounding, which is no gain.
+ROUNDING_BITS = 1e-5
 HEADLINE = "ui 0.033; ci 0.034"
 Judgement = tuple[str, str]
 """A verdict, and the figures behind it."""
@@ -29,7 +31,7 @@ class Contrast(NamedTuple):
     better: Iterable[int]
     worse: Iterable[int]
     paper: str = NO_NUMBER
-    least: float = 0.0
+    least: float = ROUNDING_BITS
     conditionings: Sequence[str] = CONDITIONINGS
 
     def judge(self, outcome: Outcome) -> Judgement:

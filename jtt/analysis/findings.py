@@ -81,12 +81,15 @@ def _added(outcome: Outcome, variant: Variant) -> Interval:
 
 def _saving(outcome: Outcome, conditioning: str) -> str:
     baseline = f"{_frames(outcome.design.context)} of speech activity"
-    if not (saving := outcome.saving(conditioning)):
-        return f"For {conditioning}, loudness saves no context: at none does it reach {baseline} on dev."
+    if not (saving := outcome.saving(conditioning)) or saving.latency == 1:
+        return f"For {conditioning}, loudness saves no context: no shorter one does as well as {baseline}."
+    memory = f"divides memory by {saving.memory:.3g} and"
+    if saving.memory <= 1:
+        memory = "saves no memory but divides"
     sentence = (
         f"For {conditioning}, loudness needs {_frames(saving.context)} to do as well on dev as {baseline}, "
-        f"which divides memory by {saving.memory:.3g} and latency by {saving.latency:.3g} (the paper: 5 and "
-        f"10). Test {CONFIRMATIONS[exceeds(saving.gain)]}, with a gain of {in_words(saving.gain)}."
+        f"which {memory} latency by {saving.latency:.3g} (the paper: memory by 5, latency by 10). "
+        f"Test {CONFIRMATIONS[exceeds(saving.gain)]}, with a gain of {in_words(saving.gain)}."
     )
     if saving.speech_context < outcome.design.context:
         sentence += f" Speech activity itself matches that baseline with {_frames(saving.speech_context)}."

@@ -14,7 +14,7 @@ from jtt.models.model import Model
 from jtt.report.figures import Chart, label, save_chart
 
 UNITS = 32
-CELL_INCHES, MOST_INCHES = 0.3, (16, 40)
+CELL_INCHES, CHARACTER_INCHES, MOST_INCHES = 0.3, 0.075, (16, 40)
 LARGEST_SIDE, NEAR_ZERO, GAP = 0.9, 0.03, 1
 CORNERS = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]]) / 2
 CAPTION = (
@@ -73,12 +73,13 @@ def _edges(blocks: Sequence[Block]) -> list[int]:
 def _draw_blocks(axes: Axes, blocks: Sequence[Block], step_seconds: float, cell: float) -> None:
     ticks: dict[int, str] = {}
     both = any(block.party != blocks[0].party for block in blocks)
-    for block, first in zip(blocks, _edges(blocks), strict=False):
+    names = [label(f"{block.party} {block.feature}" if both else block.feature, 28) for block in blocks]
+    # If a name is wider than its block, they all go on two lines in small type.
+    room = np.diff(edges := _edges(blocks)) * cell / CHARACTER_INCHES
+    tight = any(len(name) > characters for name, characters in zip(names, room, strict=True))
+    for block, name, first in zip(blocks, names, edges, strict=False):
         width = block.weights.shape[1]
         _draw_squares(axes, block.weights, first, cell)
-        name = label(f"{block.party} {block.feature}" if both else block.feature, 28)
-        # A name that is wider than its block goes on two lines, in small type.
-        tight = len(name) * 0.075 > (width + GAP) * cell
         text = {"s": name.replace(" ", "\n", 1), "fontsize": 5.5} if tight else {"s": name}
         axes.text(first + (width - 1) / 2, -0.6, ha="center", va="bottom", **text)
         if block.framed:
