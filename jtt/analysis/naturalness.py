@@ -9,6 +9,7 @@ from jtt.analysis.protocols import Protocol
 from jtt.analysis.responses import Responses
 from jtt.analysis.scores import Interval, interval_of, resamples
 from jtt.corpus.framing import Framing
+from jtt.models.driver import Driver
 from jtt.models.echo import EchoStateNetwork
 
 DELAYS_SECONDS = (0.5, 1.0, 1.5, 2.0)
@@ -64,11 +65,12 @@ def judge(protocol: Protocol, networks: Sequence[EchoStateNetwork], devices: Seq
 
 
 def frame_errors(
-    network: EchoStateNetwork, pairs: Sequence[np.ndarray], sides: int, devices: Sequence[Any] | None = None
+    network: EchoStateNetwork, pairs: Sequence[np.ndarray], sides: int, devices: Sequence[Any] = ()
 ) -> np.ndarray:
     """For each (2, frames) activity, the error on its first row, or with two sides the mean over both."""
     task = Responses([each for pair in pairs for each in (pair, pair[::-1])[:sides]], window_frames=2**30)
-    outputs = network.driver(task, devices).outputs(range(len(task.lengths)), network.readout[None])
+    driver = Driver.of(network.settings, network.reservoir, task, devices)
+    outputs = driver.outputs(range(len(task.lengths)), network.readout[None])
     errors = [task.score(index, own[0], network.settings)[0] for index, own in outputs]
     return np.reshape(errors, (-1, sides)).mean(axis=1)
 

@@ -1,7 +1,8 @@
 """The scan that drives reservoirs through a chunk of tape, and what it can keep of their states."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -9,6 +10,8 @@ from jax import Array, lax
 from jtt.models.reservoir import Reservoir, read_out
 from jtt.models.tape import Rows
 from jtt.runtime import PRECISION, kernel
+
+TILE = 64
 
 
 @dataclass(frozen=True)
@@ -24,52 +27,44 @@ class Nothing:
 
 @dataclass(frozen=True)
 class Outputs:
-    """(steps, outputs, lanes) of a readout, or without one the states themselves."""
+    """(steps, lanes, outputs) of a readout, or without one the states themselves."""
 
     def start(self, states: Array, rows: Rows, readout: Any) -> Array:
         outputs = len(states if readout is None else readout)
-        return jnp.zeros((len(rows.live), outputs, states.shape[1]), jnp.float32)
+        return jnp.zeros((len(rows.live), states.shape[1], outputs), jnp.float32)
 
     def add(self, kept: Array, step: Array, states: Array, rows: Rows, readout: Any) -> Array:
         outputs = states if readout is None else read_out(readout, states)
-        return lax.dynamic_update_index_in_dim(kept, outputs, step, 0)
-
-
-class Blocks(NamedTuple):
-    """S'S without the block that symmetry gives, and [T 1]'S."""
-
-    top: Any
-    bottom: Any
-    cross: Any
+        return lax.dynamic_update_index_in_dim(kept, outputs.T, step, 0)
 
 
 @dataclass(frozen=True)
 class Products:
-    """The `Blocks` of the fitted rows. Each step's products are taken in `dtype`, and summed in float64."""
+    """For states S = [A B] and a teacher T on the fitted rows, A'A and S'[B T 1]. Symmetry gives the rest.
+
+    Each step's products are taken in `dtype`, and summed in float64.
+    """
 
     dtype: str
 
-    def start(self, states: Array, rows: Rows, readout: Any) -> Blocks:
-        units, split = len(states), self._split(states)
-        shapes = (split, split), (units - split, units), (rows.teacher.shape[1] + 1, units)
-        return Blocks(*(jnp.zeros(shape, jnp.float64) for shape in shapes))
+    def start(self, states: Array, rows: Rows, readout: Any) -> tuple[Array, Array]:
+        split, columns = self._split(states, rows)
+        return jnp.zeros((split, split), jnp.float64), jnp.zeros((len(states), columns), jnp.float64)
 
-    def add(self, kept: Blocks, step: Array, states: Array, rows: Rows, readout: Any) -> Blocks:
-        def product(left: Array, right: Array) -> Array:
-            return jnp.matmul(left, right.T, precision=PRECISION)
-
-        states = (states * rows.fitted[step]).astype(self.dtype)
-        teacher = jnp.concatenate([rows.teacher[step], rows.fitted[step]], dtype=self.dtype)
-        top, bottom = jnp.split(states, [self._split(states)])
-        return Blocks(
-            kept.top + product(top, top),
-            kept.bottom + product(bottom, states),
-            kept.cross + product(teacher, states),
-        )
+    def add(self, kept: Any, step: Array, states: Array, rows: Rows, readout: Any) -> tuple[Array, Array]:
+        split, fitted = self._split(states, rows)[0], rows.fitted[step]
+        first = (states[:split] * fitted).astype(self.dtype)
+        teacher = jnp.concatenate([rows.teacher * rows.fitted, rows.fitted], axis=1)[step]
+        rest = jnp.concatenate([states[split:] * fitted, teacher]).astype(self.dtype)
+        corner = jnp.matmul(first, first.T, precision=PRECISION)
+        return kept[0] + corner, kept[1] + jnp.matmul(states.astype(self.dtype), rest.T, precision=PRECISION)
 
     @staticmethod
-    def _split(states: Array) -> int:
-        return len(states) // 32 * 16
+    def _split(states: Array, rows: Rows) -> tuple[int, int]:
+        """The widths of A and of [B T 1]: about half each, with the second in whole tiles of a product."""
+        total = len(states) + rows.teacher.shape[1] + 1
+        split = min(len(states), max(0, total - TILE * math.ceil(total / 2 / TILE)))
+        return split, total - split
 
 
 Collector = Nothing | Outputs | Products
@@ -101,7 +96,7 @@ def advance(
         def step(index: Array, carry: tuple[Array, Any]) -> tuple[Array, Any]:
             framed = lax.dynamic_slice_in_dim(newest_first, room - 1 - index, window).reshape(-1, lanes)
             inputs = jnp.concatenate([rows.summary[index], framed])
-            states = reservoir.step(carry[0], inputs) * rows.live[index]
+            states = reservoir.step(carry[0], inputs, rows.live[index])
             return states, collector.add(carry[1], index, states, rows, readout)
 
         return lax.fori_loop(0, steps, step, (states, collector.start(states, rows, readout)))

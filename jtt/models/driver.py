@@ -5,10 +5,10 @@ up on the rows before its stretch. That is then checked: every lane must start i
 before it ends. If not, the warm-up grows, until it is quicker to cut only between sequences.
 """
 
-import itertools
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -20,16 +20,18 @@ from jtt.models.readout import Moments
 from jtt.models.reservoir import Reservoir
 from jtt.models.reservoir_settings import ReservoirSettings
 from jtt.models.tape import Sequences, Tape, batches
+from jtt.runtime import cores
 
 T = TypeVar("T")
 Piece = tuple[int, Any]
 """The step at which a chunk starts, and what was kept of it."""
 
-CPU_LANES, GPU_LANES = 128, 1024
+# On a CPU the states of all lanes should stay in cache, where a power of two would make their rows collide.
+CPU_LANES, WIDE_CPU_LANES, WIDE_UNITS, GPU_LANES = 320, 192, 200, 1024
 # A step takes as long as this many further lanes would, whatever its width.
 IDLE_LANES = 16
-TAPE_STEPS_PER_LANE, CHUNK_STEPS = 2048, 256
-TAPE_VALUES_PER_LANE, CHUNK_VALUES_PER_LANE = 2**16, 2**13
+TAPE_STEPS_PER_LANE, CHUNK_STEPS = 1024, 128
+TAPE_VALUES_PER_LANE, CHUNK_VALUES_PER_LANE = 2**14, 2**12
 # A few roundings of a float32 state.
 SEAM_TOLERANCE = 1e-6
 
@@ -60,11 +62,28 @@ class Driver:
     tick: Callable[[int], object] = lambda steps: None
 
     def __post_init__(self) -> None:
-        self.reservoirs = jax.device_put(self.reservoirs, self.device)
+        if np.all(self.reservoirs.leak_rate == 1):
+            self.reservoirs = self.reservoirs._replace(leak_rate=None)
+        self.reservoirs = self.put(self.reservoirs)
         self.count, self.units = self.reservoirs.bias.shape
-        on_cpu = self.device.platform == "cpu"
-        self.lanes, self.at_once = (CPU_LANES, None) if on_cpu else (GPU_LANES, self.count)
+        on_cpu = CPU_LANES if self.units < WIDE_UNITS else WIDE_CPU_LANES, None
+        self.lanes, self.at_once = on_cpu if self.device.platform == "cpu" else (GPU_LANES, self.count)
         self.columns = sum(part.shape[1] for part in self.sequences.series(0, self.window))
+
+    @staticmethod
+    def of(
+        settings: ReservoirSettings, reservoir: Reservoir, sequences: Sequences, devices: Sequence[Any] = ()
+    ) -> "Driver":
+        """For one reservoir, on the first of the workers' devices, or on the default one and every core."""
+        devices = devices or [jax.device_put(0).device] * cores()
+        stacked = jax.tree.map(lambda array: array[None], reservoir)
+        return Driver(
+            stacked, sequences, settings.window, forgetting_steps(settings), devices[0], len(devices)
+        )
+
+    def put(self, arrays: T) -> T:
+        """A kernel whose arguments are still being copied waits for XLA's threads, not the caller's."""
+        return jax.block_until_ready(jax.device_put(arrays, self.device))
 
     def moments(self, indices: Sequence[int], washout: int, dtype: str) -> Iterator[Moments]:
         """(reservoirs, ...) moments that add up to those of these sequences."""
@@ -90,15 +109,15 @@ class Driver:
             readouts: (reservoirs, outputs, units + 1), or None for the states themselves.
         """
         width = self.units if readouts is None else readouts.shape[1]
-        readouts = None if readouts is None else readouts.astype(np.float32)
+        readouts = None if readouts is None else self.put(readouts.astype(np.float32))
 
         def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Piece]) -> list[np.ndarray]:
             spans = np.diff(cuts)
-            lanes = np.empty((self.count, width, len(spans), spans.max()), np.float32)
+            lanes = np.empty((self.count, len(spans), spans.max(), width), np.float32)
             for at, values in pieces:
-                place = lanes[..., at : at + values.shape[1]]
-                place[...] = values[:, : place.shape[-1]].transpose(0, 2, 3, 1)
-            rows = lanes.reshape(self.count, width, -1)
+                place = lanes[:, :, at : at + values.shape[1]]
+                place[...] = values[:, : place.shape[2]].swapaxes(1, 2)
+            rows = lanes.reshape(self.count, -1, width).mT
             shifts = np.arange(len(spans)) * spans.max() - cuts[:-1]
             starts = tape.starts + shifts[np.searchsorted(cuts, tape.starts - 1, side="right") - 1]
             return [rows[..., at : at + n] for at, n in zip(starts, tape.stops - tape.starts, strict=True)]
@@ -118,10 +137,10 @@ class Driver:
         width = self.columns + outputs
         room = min(CHUNK_STEPS, 1 << max(3, (CHUNK_VALUES_PER_LANE // width).bit_length() - 1))
 
-        def work(batch: list[int]) -> tuple[T, int]:
+        def work(batch: list[int], first_warm_up: int) -> tuple[T, int]:
             tape = Tape.of([self.sequences.series(i, self.window) for i in batch], self.window, washout)
             with jax.enable_x64(), jax.default_device(self.device):
-                for cuts, warm_up in self._attempts(tape):
+                for cuts, warm_up in self._attempts(tape, first_warm_up):
                     run = _Run(self, tape, room, warm_up, cuts)
                     result = gather(tape, cuts, run.pieces(collector, readouts))
                     if not warm_up or run.seamless():
@@ -129,22 +148,30 @@ class Driver:
             raise AssertionError("The last attempt has no seams.")
 
         most = self.lanes * min(TAPE_STEPS_PER_LANE, max(1, TAPE_VALUES_PER_LANE // width))
-        waiting = batches(indices, self.sequences.lengths + self.window, most)
-        with ThreadPoolExecutor(self.threads) as pool:
-            while taken := list(itertools.islice(waiting, self.threads)):
-                done = list((pool.map if len(taken) > 1 else map)(work, taken))
-                self.warm_up = max(self.warm_up, *(warm_up for _, warm_up in done))
-                self.tick(sum(self.sequences.lengths[batch].sum() for batch in taken))
-                yield from zip(taken, (result for result, _ in done), strict=True)
+        running: deque[tuple[list[int], Future[tuple[T, int]]]] = deque()
 
-    def _attempts(self, tape: Tape) -> Iterator[tuple[np.ndarray, int]]:
+        def oldest() -> tuple[list[int], T]:
+            batch, future = running.popleft()
+            result, warm_up = future.result()
+            self.warm_up = max(self.warm_up, warm_up)
+            self.tick(self.sequences.lengths[batch].sum())
+            return batch, result
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            for batch in batches(indices, self.sequences.lengths + self.window, most):
+                running.append((batch, pool.submit(work, batch, self.warm_up)))
+                if len(running) > self.threads:
+                    yield oldest()
+            while running:
+                yield oldest()
+
+    def _attempts(self, tape: Tape, warm_up: int) -> Iterator[tuple[np.ndarray, int]]:
         """Cuts and warm-ups, from the quickest to one that cannot fail."""
 
         def cost(cuts: np.ndarray, warm_up: int) -> int:
             return (np.diff(cuts).max() + warm_up) * (len(cuts) + IDLE_LANES)
 
         even, whole = tape.even_cuts(self.lanes), tape.cuts_between_sequences(self.lanes)
-        warm_up = self.warm_up
         while cost(even, warm_up) < max(cost(whole, 0), cost(even, CHUNK_STEPS)):
             yield even, warm_up
             warm_up *= 4
@@ -157,7 +184,7 @@ class _Run:
     def __init__(self, driver: Driver, tape: Tape, room: int, warm_up: int, cuts: np.ndarray) -> None:
         self.driver, self.tape, self.room, self.cuts = driver, tape, room, cuts
         zeros = np.zeros((driver.count, driver.units, len(cuts) - 1), np.float32)
-        self.states = jax.device_put(zeros, driver.device)
+        self.states = driver.put(zeros)
         for _ in self._chunks(-warm_up, 0, Nothing(), None):
             pass
         self.first_states = self.states
@@ -177,7 +204,13 @@ class _Run:
             steps = min(self.room, stop - at)
             chunk = self.tape.chunk(self.cuts[:-1] + at, self.cuts[1:], steps, self.room, driver.window)
             self.states, kept = advance(
-                collector, driver.at_once, driver.reservoirs, readouts, self.states, chunk, np.int32(steps)
+                collector,
+                driver.at_once,
+                driver.reservoirs,
+                readouts,
+                self.states,
+                driver.put(chunk),
+                np.int32(steps),
             )
             driver.tick(0)
             yield at, jax.device_get(kept)

@@ -1,6 +1,6 @@
 """A fitted echo state network for any sequences, and its file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,11 @@ import jax
 import numpy as np
 
 from jtt.errors import JttError, check_choice
-from jtt.models.driver import Driver, forgetting_steps
+from jtt.models.driver import Driver
 from jtt.models.reservoir import Reservoir
 from jtt.models.reservoir_settings import ReservoirSettings
 from jtt.models.sequences import Arrays, Given
 from jtt.models.storage import open_arrays, save_arrays
-from jtt.models.tape import Sequences
-from jtt.runtime import cores
 
 FORMAT_VERSION = 1
 ACTIVATIONS = ("linear", "tanh")
@@ -61,13 +59,6 @@ class EchoStateNetwork:
         given = self._given(inputs)
         return given.like([states.T for states in self._run(given, None)])
 
-    def driver(self, sequences: Sequences, devices: Sequence[Any] | None = None) -> Driver:
-        """A driver of this reservoir alone, with a thread for each entry of a list of one device."""
-        devices = devices or [jax.device_put(0).device] * cores()
-        stacked = jax.tree.map(lambda array: array[None], self.reservoir)
-        warm_up = forgetting_steps(self.settings)
-        return Driver(stacked, sequences, self.settings.window, warm_up, devices[0], len(devices))
-
     def save(self, path: str | Path) -> None:
         header = {name: getattr(self, name) for name in DESCRIBED} | {"settings": asdict(self.settings)}
         reason = (
@@ -86,7 +77,7 @@ class EchoStateNetwork:
         return given
 
     def _run(self, given: Given, readout: np.ndarray | None) -> Iterator[np.ndarray]:
-        driver = self.driver(Arrays(given.arrays, self.before))
+        driver = Driver.of(self.settings, self.reservoir, Arrays(given.arrays, self.before))
         readouts = None if readout is None else readout[None]
         return (outputs[0] for _, outputs in driver.outputs(range(len(given.arrays)), readouts))
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import cho_solve
 
 # Eigenvalues of S'S, as shares of their sum and of their mean. Under the first lies only the rounding of
-# float32 states. Above the second, float32 products move an output by less than 1e-4.
-ROUNDING, SAFE_IN_SINGLE = 1e-14, 2e-5
+# float32 states. Above the second, float32 products move an output by about 1e-4 at most.
+ROUNDING, SAFE_IN_SINGLE = 1e-14, 5e-3
 
 
 class Moments(NamedTuple):
@@ -17,16 +18,17 @@ class Moments(NamedTuple):
     cross: np.ndarray  # (..., units + 1, outputs): S'T
 
     @staticmethod
-    def of(top: np.ndarray, bottom: np.ndarray, cross: np.ndarray, totals: np.ndarray) -> "Moments":
-        """From the blocks of several reservoirs, and the sums of the teacher's columns and of the ones."""
-        split, units = top.shape[-1], bottom.shape[-1]
-        last = np.concatenate([cross, np.broadcast_to(totals[:, None], (len(top), len(totals), 1))], axis=2)
-        gram = np.empty((len(top), units + 1, units + 1))
-        gram[:, :split, :split] = top
-        gram[:, split:units, :units] = bottom
-        gram[:, :split, split:units] = bottom[:, :, :split].mT
-        gram[:, units] = gram[:, :, units] = last[:, -1]
-        return Moments(gram, last[:, :-1].mT)
+    def of(corner: np.ndarray, rest: np.ndarray, totals: np.ndarray) -> "Moments":
+        """From several reservoirs' `Products`, and the sums of the teacher's columns and of the ones."""
+        (count, units, _), split = rest.shape, corner.shape[-1]
+        square, cross, sums = np.split(rest, [units - split, -1], axis=2)
+        gram = np.empty((count, units + 1, units + 1))
+        gram[:, :split, :split] = corner
+        gram[:, :units, split:units] = square
+        gram[:, split:units, :split] = square[:, :split].mT
+        gram[:, :units, units] = gram[:, units, :units] = sums[:, :, 0]
+        gram[:, units, units] = totals[-1]
+        return Moments(gram, np.concatenate([cross, np.tile(totals[:-1], (count, 1, 1))], axis=1))
 
 
 class Equations(NamedTuple):
@@ -68,7 +70,8 @@ class Equations(NamedTuple):
         """
         weights: Any
         if len(ridges) < 8 and self.clear_of(cutoff, 0):
-            weights = np.array([np.linalg.solve(self._shifted(ridge), self.cross) for ridge in ridges])
+            factors = (np.linalg.cholesky(self._shifted(ridge)) for ridge in ridges)
+            weights = np.array([cho_solve((factor.T, False), self.cross) for factor in factors])
         else:
             values, vectors = np.linalg.eigh(self.gram)
             kept = values > cutoff * self.size
@@ -78,4 +81,6 @@ class Equations(NamedTuple):
         return np.concatenate([weights.mT, intercepts[:, :, None]], axis=2)
 
     def _shifted(self, amount: float) -> np.ndarray:
-        return self.gram + amount * np.eye(len(self.gram))
+        shifted = self.gram.copy()
+        shifted.flat[:: len(shifted) + 1] += amount
+        return shifted

@@ -32,7 +32,7 @@ class Reservoir(NamedTuple):
     bias: np.ndarray  # (units,)
     sources: np.ndarray  # (slots, units), or (0, units)
     strengths: np.ndarray  # (slots, units)
-    leak_rate: np.ndarray  # ()
+    leak_rate: Any  # (), or None to compile a quicker step for a rate of 1
 
     @property
     def matrix(self) -> np.ndarray:
@@ -43,15 +43,17 @@ class Reservoir(NamedTuple):
         np.add.at(matrix, (np.arange(len(self.bias)), self.sources), self.strengths)
         return matrix
 
-    def step(self, states: Array, inputs: Array) -> Array:
-        """The next (units, lanes) states, given (inputs, lanes). Each lane is a sequence of its own."""
+    def step(self, states: Array, inputs: Array, live: Array | float = 1.0) -> Array:
+        """The next (units, lanes) states, given (inputs, lanes). A lane that is not live goes to zero."""
         drive = jnp.matmul(self.input_weights, inputs, precision=PRECISION) + self.bias[:, None]
         if not len(self.sources):
             drive += jnp.matmul(self.strengths.T, states, precision=PRECISION)
         for sources, strengths in zip(self.sources, self.strengths, strict=False):
             heard = states.at[sources].get(mode="promise_in_bounds", wrap_negative_indices=False)
             drive += strengths[:, None] * heard
-        return (1 - self.leak_rate) * states + self.leak_rate * jnp.tanh(drive)
+        if self.leak_rate is None:
+            return jnp.tanh(live * drive)
+        return live * (1 - self.leak_rate) * states + self.leak_rate * jnp.tanh(live * drive)
 
     def padded(self, inputs: int, slots: int) -> "Reservoir":
         """The same reservoir with further inputs and slots, all of weight zero."""

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import SymmetricalLogLocator
 
 from jtt.corpus.conversation import Conversation
 from jtt.corpus.framing import Framing
@@ -74,6 +75,7 @@ def _overlay(
             times, density.averages, label=f" {label(conversation.parties[party])}", **series(party) | style
         )
     axes.set_yscale("symlog", linthresh=1)
+    axes.yaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=1, subs=(1, 3)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.set(title=f"{WINDOW_SECONDS} s averages", ylabel="density", ylim=(0, None))
     axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, borderpad=0.1)

@@ -1,6 +1,6 @@
 """Echo state networks on any sequences, with no speech involved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jtt.errors import JttError, check_choice
+from jtt.models.driver import Driver
 from jtt.models.echo import ACTIVATIONS, EchoStateNetwork, activate
+from jtt.models.reservoir import draw_reservoir, recurrence
 from jtt.models.reservoir_settings import AXES, ReservoirSettings
 from jtt.models.sequences import Arrays, Given
 from jtt.training.experiments import Design, Outcome, Trial, run_experiment
@@ -28,6 +30,12 @@ class FittedReservoir(NamedTuple):
     network: EchoStateNetwork
     error: float | None
     by_fold: tuple[EchoStateNetwork, ...]
+
+
+class States(NamedTuple):
+    settings: ReservoirSettings
+    sequence: int
+    states: np.ndarray  # (steps, units)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,8 +116,7 @@ def fit_reservoirs(
     task = _Regression(given.arrays, targets=wanted.arrays, activation=activation, offset=offset)
     design = _design(len(given.arrays), folds, intercept)
     design.check(settings, task.lengths)
-    if (width := given.columns * max(each.window for each in settings)) > MOST_INPUTS:
-        raise JttError(f"The window makes {width:,} inputs, over the limit of {MOST_INPUTS:,}. Shorten it.")
+    _check_width(given, settings)
 
     def fitted(outcome: Outcome) -> FittedReservoir:
         readouts = outcome.readouts.copy()
@@ -122,6 +129,27 @@ def fit_reservoirs(
         return FittedReservoir(network, error, tuple(by_fold))
 
     return list(map(fitted, run_experiment(task, design, settings, resources or Resources())))
+
+
+def collect_states(inputs: Any, reservoirs: Iterable[ReservoirSettings]) -> Iterator[States]:
+    """Each reservoir's states on each sequence in turn, made as they are asked for, with nothing fitted."""
+    given, settings = Given.of("inputs", inputs), list(reservoirs)
+    _check_width(given, settings)
+    slots: dict[tuple[int, float], int] = {}
+    for each in settings:
+        family = each.units, each.connectivity
+        slots[family] = max(slots.get(family, 0), len(recurrence(each)[1]))
+    for each in settings:
+        width = given.columns * each.window
+        reservoir = draw_reservoir(each, width).padded(width, slots[each.units, each.connectivity])
+        driver = Driver.of(each, reservoir, Arrays(given.arrays))
+        for index, states in driver.outputs(range(len(given.arrays)), None):
+            yield States(each, index, states[0].T)
+
+
+def _check_width(inputs: Given, settings: list[ReservoirSettings]) -> None:
+    if (width := inputs.columns * max((each.window for each in settings), default=1)) > MOST_INPUTS:
+        raise JttError(f"The window makes {width:,} inputs, over the limit of {MOST_INPUTS:,}. Shorten it.")
 
 
 def _design(sequences: int, folds: int | None, intercept: bool) -> Design:
