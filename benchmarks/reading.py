@@ -18,7 +18,7 @@ from jtt.corpus.simulator import RATE
 from jtt.features.detector import Detector
 
 REPEATS = 3
-RECORDINGS, RECORDING_SECONDS = 24, 600
+RECORDINGS, RECORDING_SECONDS = 20, 1800
 GAINS_DB, CROSSTALK_DB, NOISE_DB = (-20, 10), -15, -20
 
 
@@ -42,16 +42,18 @@ def wav_to_energies(folder: Path) -> list[Result]:
     (folder / "short.rttm").write_text("SPEAKER x 1 0 1 <NA> <NA> a\nSPEAKER x 1 1 1 <NA> <NA> b\n")
     manifest.write_text("audio,annotation\n" + "".join(f"{path.name},short.rttm\n" for path in paths))
 
-    def rms(path: Path) -> np.ndarray:
+    def rms(path: Path) -> list[np.ndarray]:
         samples, rate = soundfile.read(path, dtype="float32")
-        return librosa.feature.rms(y=samples.T, frame_length=rate // 5, hop_length=rate // 10)
+        # A channel at a time and without padding is three times faster than librosa's plain call.
+        framing = {"frame_length": rate // 5, "hop_length": rate // 10, "center": False}
+        return [librosa.feature.rms(y=channel, **framing) for channel in samples.T]
 
     def peer() -> None:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(rms, paths))
 
     rms(paths[0])
-    seconds = {"librosa": _best(peer, 2), "jtt": _best(lambda: jtt.load_corpus(manifest, channels="keep"), 2)}
+    seconds = {"librosa": _best(peer), "jtt": _best(lambda: jtt.load_corpus(manifest, channels="keep"))}
     hours = RECORDINGS * RECORDING_SECONDS / 3600
     return [
         Result(
@@ -62,7 +64,7 @@ def wav_to_energies(folder: Path) -> list[Result]:
             aim=8,
             details={f"{name}_seconds": value for name, value in seconds.items()},
             method=f"{hours:g} simulated stereo hours at 8 kHz in {RECORDINGS} 16-bit files. Both use a "
-            "thread per core, and neither compiles anything. Best of 2.",
+            f"thread per core, and neither compiles anything. Best of {REPEATS}.",
         )
     ]
 

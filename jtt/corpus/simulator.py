@@ -24,6 +24,7 @@ from jtt.errors import JttError
 RATE = 8000
 TICK_US = 10_000
 TICK_SAMPLES = RATE * TICK_US // MICROSECONDS
+BLOCK_TICKS = 512
 MAX_CONVERSATIONS, MAX_SECONDS = 10_000, 36_000
 FLOOR_CHANGE, BACKCHANNEL = 0.4, 0.3
 TRAIL_SECONDS = 0.6
@@ -54,23 +55,16 @@ def simulate(
     for index in range(conversations):
         rng = np.random.default_rng([seed, index])
         spurts = list(_spurts(seconds, rng))
-        times = (
-            np.rint(np.array([(s.start, s.end) for s in spurts]) * MICROSECONDS / grid_us).astype(int)
-            * grid_us
-        )
+        spans = np.array([(spurt.start, spurt.end) for spurt in spurts])
+        times = grid_us * np.rint(spans * MICROSECONDS / grid_us).astype(int)
         parties = np.array([spurt.party for spurt in spurts])
         first, second = (merge(clip(times[parties == party], ticks * TICK_US)) for party in (0, 1))
         trails = [spurt.trail_db * informative_loudness for spurt in spurts]
         name = f"sim{seed}-{index:04d}"
-        yield (
-            Conversation(
-                name,
-                activity_of((first, second), framing.frames_in(ticks * TICK_US), framing),
-                speakers=(f"{name}-a", f"{name}-b"),
-                segments=(first, second),
-            ),
-            _render(_levels(parties, times // TICK_US, trails, ticks, rng), rng),
-        )
+        activity = activity_of((first, second), framing.frames_in(ticks * TICK_US), framing)
+        samples = _render(_levels(parties, times // TICK_US, trails, ticks, rng), rng)
+        speakers = (f"{name}-a", f"{name}-b")
+        yield Conversation(name, activity, speakers=speakers, segments=(first, second)), samples
 
 
 def as_corpus(conversations: list[Conversation], framing: Framing, seed: int) -> Corpus:
@@ -136,7 +130,10 @@ def _render(levels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     amplitudes = (2**15 * 10 ** (np.minimum(levels, -6) / 20)).astype(np.float32)
     samples = np.empty((levels.shape[1], TICK_SAMPLES, 2), np.int16)
     for channel, amplitude in enumerate(amplitudes):
-        samples[..., channel] = bursts[rng.integers(len(bursts), size=len(amplitude))] * amplitude[:, None]
+        chosen = rng.integers(len(bursts), size=len(amplitude))
+        for first in range(0, len(chosen), BLOCK_TICKS):
+            block = slice(first, first + BLOCK_TICKS)
+            samples[block, :, channel] = bursts[chosen[block]] * amplitude[block, None]
     return samples.reshape(-1, 2)
 
 

@@ -11,6 +11,7 @@ is as fast as the same product under `jit`, and needs neither JAX's import nor a
 """
 
 import functools
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,7 +26,9 @@ SILENT_ENERGY = -10.0
 """The energy of digital silence."""
 
 INT16_SCALE = 2**15
-BATCH_SAMPLES = 2**16
+LONG_CHUNK = 2**16
+# Larger products wake BLAS's own threads, and smaller batches keep threads waiting for the interpreter.
+PRODUCT_VALUES, PRODUCTS_IN_BATCH = 2**16, 6
 MOST_ROWS = 32
 
 
@@ -80,12 +83,18 @@ class EnergyMeter:
 
         Samples are int16, or floats in [-1, 1].
         """
-        same = state.tail.dtype == chunk.dtype == np.int16
-        samples = np.concatenate([state.tail, chunk] if same else [_as_float(state.tail), _as_float(chunk)])
-        seen = state.samples + len(chunk)
-        frames = range(self.frames_in(state.samples), self.frames_in(seen))
-        energy = self._measure(samples, frames, state.samples).T
-        return EnergyState(samples[len(chunk) :].copy(), seen), energy
+        (tail, before), window = state, self.window_samples
+        if not tail.dtype == chunk.dtype == np.int16:
+            tail, chunk = _as_float(tail), _as_float(chunk)
+        # Only the windows that reach back into the tail need a long chunk's samples copied.
+        head = chunk if len(chunk) < LONG_CHUNK else chunk[:window]
+        samples, seen = np.concatenate([tail, head]), before + len(chunk)
+        done, joined = self.frames_in(before), self.frames_in(before + len(head))
+        energy = self._measure(samples, range(done, joined), before)
+        if len(head) < len(chunk):
+            rest = self._measure(chunk, range(joined, self.frames_in(seen)), before + window)
+            samples, energy = chunk, np.concatenate([energy, rest])
+        return EnergyState(samples[-window:].copy(), seen), energy.T
 
     def _measure(self, samples: np.ndarray, frames: range, before: int) -> np.ndarray:
         """(frames, channels) energies. `samples` start one window ahead of the sample numbered `before`."""
@@ -93,7 +102,8 @@ class EnergyMeter:
         if not frames:
             return np.empty((0, channels), np.float32)
         weights = hann_weights(window, self.rows or 1, channels, samples.dtype)
-        size = max(1, BATCH_SAMPLES * channels // len(weights))
+        stack = max(1, PRODUCT_VALUES >> len(weights).bit_length())
+        size = stack * PRODUCTS_IN_BATCH
         if self.rows:
             first, last = self.end_of(frames[0]) - before, self.end_of(frames[-1]) - before
             rows = samples[first : last + window].reshape(-1, len(weights))
@@ -102,7 +112,8 @@ class EnergyMeter:
             windows = sliding_window_view(samples.ravel(), len(weights))[::channels]
             starts = self.end_of(np.arange(frames.start, frames.stop)) - before
             batches = (windows[starts[row : row + size]] for row in range(0, len(starts), size))
-        return log_energy(np.concatenate([weighted_squares(batch, weights) for batch in batches]), channels)
+        sums = [_weighted_squares(batch, weights, stack) for batch in batches]
+        return log_energy(sums[0] if len(sums) == 1 else np.concatenate(sums), channels)
 
 
 @functools.lru_cache(maxsize=16)
@@ -113,15 +124,17 @@ def hann_weights(window: int, rows: int, channels: int, dtype: np.dtype) -> np.n
     return np.kron(scaled.reshape(rows, -1).T, np.eye(channels)).astype(np.float32, order="F")
 
 
-def weighted_squares(rows: Any, weights: np.ndarray) -> Any:
-    """(n, rows of a window * channels) sums, of (n, samples * channels) rows in NumPy or JAX."""
-    squares = rows.astype(np.float32)
-    squares *= squares
-    return squares @ weights
+def _weighted_squares(rows: np.ndarray, weights: np.ndarray, stack: int) -> np.ndarray:
+    """`rows**2 @ weights`, as one call that multiplies at most `stack` rows at a time."""
+    squares = np.square(rows, dtype=np.float32).reshape(-1, math.gcd(len(rows), stack), len(weights))
+    return (squares @ weights).reshape(len(rows), -1)
 
 
 def log_energy(sums: Any, channels: int) -> Any:
-    """(windows, channels) energies. Window t takes its first part from row t, its second from row t + 1."""
+    """(windows, channels) energies from `samples**2 @ hann_weights`, in NumPy or JAX.
+
+    Window t takes its first part from row t, its second from row t + 1, and so on.
+    """
     rows = sums.shape[1] // channels
     windows, power = len(sums) - rows + 1, 10**SILENT_ENERGY
     for row in range(rows):

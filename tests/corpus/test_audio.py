@@ -1,3 +1,4 @@
+import os
 import struct
 
 import numpy as np
@@ -22,6 +23,9 @@ HEADER_BYTES = 44
         ("call.wav", "PCM_16", 11025),
         ("call.wav", "PCM_U8", 16000),
         ("call.flac", "PCM_16", 44100),
+        ("call.aiff", "PCM_16", 22050),
+        ("call.ogg", "VORBIS", 16000),
+        ("call.mp3", "MPEG_LAYER_III", 16000),
         ("call.sph", "ULAW", 8000),
         ("call.sph", "ALAW", 8000),
     ],
@@ -52,6 +56,12 @@ def with_data_size(tmp_path, size):
 def test_a_header_that_hides_samples_is_refused_with_its_repair(read, tmp_path, size):
     with pytest.raises(JttError, match=r"160,000 follow.*sox --ignore-length"):
         read({"call.wav": with_data_size(tmp_path, size), **RTTM})
+
+
+def test_a_file_too_long_for_its_header_is_not_read_short(tmp_path):
+    os.truncate(files.write(tmp_path, {"call.wav": with_data_size(tmp_path, 0xFFFFFFFF)}), 5 * 2**30)
+    with pytest.raises(JttError, match="sox --ignore-length"):
+        jtt.load_corpus(tmp_path)
 
 
 def test_an_open_ended_header_and_trailing_metadata_are_fine(read, tmp_path):

@@ -31,10 +31,17 @@ def measure(samples, rate, framing=None):
 
 @pytest.mark.parametrize(
     ("rate", "frame_ms", "window_ms"),
-    [(8000, 100, 200), (11025, 100, 200), (44100, 33.3, 250), (48000, 100, 25), (16000, 20, 200)],
+    [
+        (8000, 100, 200),
+        (11025, 100, 200),
+        (44100, 33.3, 250),
+        (48000, 100, 25),
+        (16000, 20, 200),
+        (8000, 1000, 9000),
+    ],
 )
 def test_energy_agrees_with_the_oracle(rate, frame_ms, window_ms):
-    samples = noise(rate, 7.77)
+    samples = noise(rate, 9.77)
     measured = measure(samples, rate, Framing(frame_ms, window_ms))
     np.testing.assert_allclose(measured, oracle(samples, rate, frame_ms, window_ms), atol=1e-5)
 
@@ -45,15 +52,17 @@ def test_integer_samples_are_scaled_to_one():
 
 
 @pytest.mark.parametrize("rate", [8000, 11025])
-def test_chunks_of_any_size_equal_the_whole_and_keep_a_constant_state(rate):
-    samples, meter = noise(rate, 6), EnergyMeter(rate)
-    cuts = np.sort([0, 1, 2, 2, 1102, 1103, *np.random.default_rng(1).integers(0, 4 * rate, 40)])
+def test_chunks_of_any_size_equal_the_oracle_and_keep_a_constant_state(rate):
+    samples, meter = noise(rate, 30), EnergyMeter(rate)
+    cuts = np.sort(
+        [0, 1, 2, 2, 1102, 1103, 17 * rate + 1, *np.random.default_rng(1).integers(0, 4 * rate, 40)]
+    )
     state, pieces = meter.init(), []
     for chunk in np.split(samples, cuts):
         state, piece = meter.step(state, chunk)
         pieces.append(piece)
         assert state.tail.shape == (rate // 5, 2)
-    np.testing.assert_allclose(np.concatenate(pieces, axis=1), measure(samples, rate), atol=1e-5)
+    np.testing.assert_allclose(np.concatenate(pieces, axis=1), oracle(samples, rate), atol=1e-5)
 
 
 def test_a_frame_does_not_depend_on_later_samples():
