@@ -39,7 +39,9 @@ class Peer:
     def states(self, back_end: str, settings: jtt.ReservoirSettings, conversations: int | None = None) -> Any:
         reservoir = draw_reservoir(settings, WINDOW)
         kind, convert = BACK_ENDS[back_end]
-        node = kind(W=convert(reservoir.matrix), Win=reservoir.input_weights, dtype=np.float32)
+        node = kind(
+            settings.units, W=convert(reservoir.matrix), Win=reservoir.input_weights, dtype=np.float32
+        )
         return np.asarray(node.run(self.inputs[:conversations]))
 
     def leave_one_out(self, back_end: str, settings: jtt.ReservoirSettings) -> float:
@@ -60,6 +62,7 @@ BACK_ENDS: dict[str, tuple[Any, Callable[[np.ndarray], Any]]] = {
 
 
 def run() -> list[Result]:
+    jax.config.update("jax_enable_compilation_cache", False)
     corpus = jtt.simulate_corpus(CONVERSATIONS, SECONDS)
     inputs, targets = np.stack([2 * c.activity[..., None].astype(np.float32) - 1 for c in corpus], axis=1)
     grid, peer = jtt.reservoir_grid(seed=range(RESERVOIRS), ridge=RIDGE), Peer(inputs, targets)
@@ -74,7 +77,7 @@ def run() -> list[Result]:
     fastest = min(peer_seconds, key=peer_seconds.__getitem__)
     return [
         _states(inputs, grid, peer, fastest, peer_seconds),
-        _leave_one_out(inputs, targets, grid, peer, fastest),
+        *_leave_one_out(inputs, targets, grid, peer, fastest),
     ]
 
 
@@ -96,23 +99,35 @@ def _states(inputs: np.ndarray, grid: list[Any], peer: Peer, fastest: str, peers
 
 def _leave_one_out(
     inputs: np.ndarray, targets: np.ndarray, grid: list[Any], peer: Peer, fastest: str
-) -> Result:
+) -> list[Result]:
     fit = partial(jtt.fit_reservoirs, inputs, targets, grid, folds=CONVERSATIONS, intercept=False)
     fitted, cold, compiling = _timed_cold(fit)
     errors, seconds = _on_every_core(partial(peer.leave_one_out, fastest), grid)
     difference = max(abs(own.error - error) for own, error in zip(fitted, errors, strict=False))
-    if difference > 1e-3:
+    if difference > 1e-4:
         raise AssertionError(f"The held-out errors differ from reservoirpy's by {difference}.")
     details = _times(cold, compiling, seconds) | {"largest difference in mean squared error": difference}
     name = f"Leave-one-out over those {CONVERSATIONS} conversations, {RESERVOIRS} reservoirs"
     method = (
-        _method(fastest) + " It collects each reservoir's states once, and fits 20 NumPy readouts on them."
+        f"{_method(fastest)} It collects each reservoir's states once, and fits a NumPy readout on them for "
+        "each fold. Both give the held-out mean squared error, which jtt takes from the folds' sums."
     )
-    return Result(name, seconds / cold, "x", 20, 50, details=details, method=method)
+    squared = Result(name, seconds / cold, "x", 20, 50, details=details, method=method)
+
+    _, cold, compiling = _timed_cold(partial(fit, activation="tanh"))
+    method = (
+        "The paper's tanh output needs every prediction, and so a second pass. The peer's time is the same."
+    )
+    details = _times(cold, compiling, seconds)
+    return [
+        squared,
+        Result("The same with a tanh output", seconds / cold, "x", details=details, method=method),
+    ]
 
 
 def _timed_cold(work: Callable[[], Any]) -> tuple[Any, float, float]:
     """The result, the seconds in all, and those that JAX spent on tracing and compiling."""
+    jax.clear_caches()
     compiling: list[float] = []
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, duration_secs, **_: compiling.append(

@@ -2,16 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jtt.models.reservoir import Reservoir, read_out
 from jtt.models.tape import Rows
-from jtt.runtime import PRECISION, kernel
+from jtt.runtime import COMPILER_OPTIONS, PRECISION
 
 TILE = 64
+# Every core has tapes of its own, and handing parts of a step to other threads costs more than it saves.
+ONE_THREAD = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 
 
 @dataclass(frozen=True)
@@ -70,10 +74,15 @@ class Products:
 Collector = Nothing | Outputs | Products
 
 
-@kernel("collector", "at_once")
+@partial(
+    jax.jit,
+    static_argnames=("collector", "at_once", "common"),
+    compiler_options=COMPILER_OPTIONS | ONE_THREAD,
+)
 def advance(
     collector: Collector,
     at_once: int | None,
+    common: int | None,
     reservoirs: Reservoir,
     readouts: Array | None,
     states: Array,
@@ -84,6 +93,7 @@ def advance(
 
     Args:
         at_once: How many reservoirs to vmap over, or None for one after another, which stays in cache.
+        common: As in `Reservoir.step`.
     """
     # With the lanes last, fetching a unit's sources copies whole rows, and everything vectorises.
     rows: Any = Rows(*(jnp.swapaxes(part, 1, 2) for part in chunk))  # type: ignore[arg-type]
@@ -96,7 +106,7 @@ def advance(
         def step(index: Array, carry: tuple[Array, Any]) -> tuple[Array, Any]:
             framed = lax.dynamic_slice_in_dim(newest_first, room - 1 - index, window).reshape(-1, lanes)
             inputs = jnp.concatenate([rows.summary[index], framed])
-            states = reservoir.step(carry[0], inputs, rows.live[index])
+            states = reservoir.step(carry[0], inputs, rows.live[index], common)
             return states, collector.add(carry[1], index, states, rows, readout)
 
         return lax.fori_loop(0, steps, step, (states, collector.start(states, rows, readout)))

@@ -20,7 +20,7 @@ from jtt.models.readout import Moments
 from jtt.models.reservoir import Reservoir
 from jtt.models.reservoir_settings import ReservoirSettings
 from jtt.models.tape import Sequences, Tape, batches
-from jtt.runtime import cores
+from jtt.runtime import aligned_zeros, cores
 
 T = TypeVar("T")
 Piece = tuple[int, Any]
@@ -39,7 +39,16 @@ SEAM_TOLERANCE = 1e-6
 def forgetting_steps(settings: ReservoirSettings) -> int:
     """A first guess at the warm-up, from the decay of the reservoir's linear part."""
     kept = 1 - settings.leak_rate * (1 - min(max(settings.spectral_radius, 0.05), 0.8))
-    return math.ceil(math.log(SEAM_TOLERANCE) / math.log(kept)) + 3
+    return math.ceil(math.log(SEAM_TOLERANCE) / math.log(kept)) + 1
+
+
+def _common_slots(reservoirs: Reservoir) -> int | None:
+    """About half of the slots, if only the crowded units use the rest."""
+    slots = reservoirs.sources.shape[1]
+    common = max(4, slots // 2)
+    return (
+        None if slots < common + 3 or reservoirs.strengths[:, common:, reservoirs.crowded :].any() else common
+    )
 
 
 @dataclass
@@ -64,6 +73,7 @@ class Driver:
     def __post_init__(self) -> None:
         if np.all(self.reservoirs.leak_rate == 1):
             self.reservoirs = self.reservoirs._replace(leak_rate=None)
+        self.common = _common_slots(self.reservoirs)
         self.reservoirs = self.put(self.reservoirs)
         self.count, self.units = self.reservoirs.bias.shape
         on_cpu = CPU_LANES if self.units < WIDE_UNITS else WIDE_CPU_LANES, None
@@ -158,7 +168,7 @@ class Driver:
             return batch, result
 
         with ThreadPoolExecutor(self.threads) as pool:
-            for batch in batches(indices, self.sequences.lengths + self.window, most):
+            for batch in batches(indices, self.sequences.lengths + self.window, most, self.threads):
                 running.append((batch, pool.submit(work, batch, self.warm_up)))
                 if len(running) > self.threads:
                     yield oldest()
@@ -183,8 +193,8 @@ class _Run:
 
     def __init__(self, driver: Driver, tape: Tape, room: int, warm_up: int, cuts: np.ndarray) -> None:
         self.driver, self.tape, self.room, self.cuts = driver, tape, room, cuts
-        zeros = np.zeros((driver.count, driver.units, len(cuts) - 1), np.float32)
-        self.states = driver.put(zeros)
+        zeros = aligned_zeros((driver.count, driver.units, len(cuts) - 1), np.float32)
+        self.states: Any = zeros
         for _ in self._chunks(-warm_up, 0, Nothing(), None):
             pass
         self.first_states = self.states
@@ -195,7 +205,7 @@ class _Run:
     def seamless(self) -> bool:
         used = np.count_nonzero(np.diff(self.cuts))
         starts, ends = np.asarray(self.first_states)[..., 1:used], np.asarray(self.states)[..., : used - 1]
-        gaps, sizes = (np.abs(values).max(axis=(1, 2), initial=0) for values in (starts - ends, ends))
+        gaps, sizes = (np.abs(x).max(axis=(1, 2), initial=0) for x in (starts - ends, ends[:, :16]))
         return bool((gaps <= SEAM_TOLERANCE * sizes).all())
 
     def _chunks(self, start: int, stop: int, collector: Collector, readouts: Any) -> Iterator[Piece]:
@@ -206,10 +216,11 @@ class _Run:
             self.states, kept = advance(
                 collector,
                 driver.at_once,
+                driver.common,
                 driver.reservoirs,
                 readouts,
                 self.states,
-                driver.put(chunk),
+                chunk,
                 np.int32(steps),
             )
             driver.tick(0)

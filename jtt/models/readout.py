@@ -30,6 +30,14 @@ class Moments(NamedTuple):
         gram[:, units, units] = totals[-1]
         return Moments(gram, np.concatenate([cross, np.tile(totals[:-1], (count, 1, 1))], axis=1))
 
+    def squared_errors(self, readouts: np.ndarray, dtype: str) -> tuple[np.ndarray, np.ndarray]:
+        """The summed squared errors less T'T of (reservoirs, ridges, outputs, units + 1) readouts, and a
+        bound on their rounding.
+        """
+        excess = readouts * (readouts @ self.gram[:, None] - 2 * self.cross.mT[:, None])
+        sizes = np.abs(readouts) * np.sqrt(self.gram.diagonal(axis1=1, axis2=2))[:, None, None]
+        return excess.sum(axis=(2, 3)), 4 * np.finfo(dtype).eps * np.square(sizes.sum(axis=3)).sum(axis=2)
+
 
 class Equations(NamedTuple):
     """The normal equations of one readout, about the means if it has an intercept."""
@@ -62,14 +70,15 @@ class Equations(NamedTuple):
     def safe_in_single(self, ridge: float) -> bool:
         return self.clear_of(SAFE_IN_SINGLE / len(self.gram), ridge)
 
-    def solve(self, ridges: Sequence[float], cutoff: float = ROUNDING) -> np.ndarray:
+    def solve(self, ridges: Sequence[float], cutoff: float = ROUNDING, clear: bool = False) -> np.ndarray:
         """(ridges, outputs, units + 1) readouts, the intercept last. At ridge 0, that is (pinv(S) T)'.
 
         Args:
             cutoff: Directions whose eigenvalue is under this share of the trace get no weight.
+            clear: With the least of the ridges, it is known that there are none.
         """
         weights: Any
-        if len(ridges) < 8 and self.clear_of(cutoff, 0):
+        if len(ridges) < 8 and (clear or self.clear_of(cutoff, 0)):
             factors = (np.linalg.cholesky(self._shifted(ridge)) for ridge in ridges)
             weights = np.array([cho_solve((factor.T, False), self.cross) for factor in factors])
         else:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from jtt.errors import JttError
 from jtt.models.reservoir_settings import ReservoirSettings
@@ -43,17 +43,36 @@ class Reservoir(NamedTuple):
         np.add.at(matrix, (np.arange(len(self.bias)), self.sources), self.strengths)
         return matrix
 
-    def step(self, states: Array, inputs: Array, live: Array | float = 1.0) -> Array:
-        """The next (units, lanes) states, given (inputs, lanes). A lane that is not live goes to zero."""
+    def step(
+        self, states: Array, inputs: Array, live: Array | float = 1.0, common: int | None = None
+    ) -> Array:
+        """The next (units, lanes) states, given (inputs, lanes). A lane that is not live goes to zero.
+
+        Args:
+            common: Only the `crowded` units use more slots than this.
+        """
         drive = jnp.matmul(self.input_weights, inputs, precision=PRECISION) + self.bias[:, None]
         if not len(self.sources):
             drive += jnp.matmul(self.strengths.T, states, precision=PRECISION)
-        for sources, strengths in zip(self.sources, self.strengths, strict=False):
-            heard = states.at[sources].get(mode="promise_in_bounds", wrap_negative_indices=False)
-            drive += strengths[:, None] * heard
+        elif common is None:
+            drive += self._heard(states, np.s_[:, :])
+        else:
+            further = drive[: self.crowded] + self._heard(states, np.s_[common:, : self.crowded])
+            drive = lax.dynamic_update_slice(drive, further, (0, 0)) + self._heard(states, np.s_[:common, :])
         if self.leak_rate is None:
             return jnp.tanh(live * drive)
         return live * (1 - self.leak_rate) * states + self.leak_rate * jnp.tanh(live * drive)
+
+    @property
+    def crowded(self) -> int:
+        """Units are drawn in order of how many sources they have, and the first few have most."""
+        return self.bias.shape[-1] // 6
+
+    def _heard(self, states: Array, part: tuple[slice, slice]) -> Any:
+        return sum(
+            strengths[:, None] * states.at[sources].get(mode="promise_in_bounds", wrap_negative_indices=False)
+            for sources, strengths in zip(self.sources[part], self.strengths[part], strict=True)
+        )
 
     def padded(self, inputs: int, slots: int) -> "Reservoir":
         """The same reservoir with further inputs and slots, all of weight zero."""
@@ -127,7 +146,8 @@ def _unit_recurrence(units: int, connectivity: float, seed: int) -> tuple[np.nda
         matrix = np.zeros(units * units)
         count = generator.binomial(matrix.size, connectivity)
         matrix[generator.choice(matrix.size, count, replace=False)] = generator.uniform(-1, 1, count)
-        matrix = matrix.reshape(units, units)
+        order = np.argsort(-np.count_nonzero(matrix.reshape(units, units), axis=1), kind="stable")
+        matrix = matrix.reshape(units, units)[np.ix_(order, order)]
         if len(looping := _between_loops(matrix)):
             return _in_slots(matrix / np.abs(np.linalg.eigvals(looping)).max(), connectivity)
     raise JttError(

@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from jtt.runtime import aligned_zeros
+
 
 class Series(NamedTuple):
     """One sequence. Step n's inputs are `summary[n]`, then rows n + window - 1 down to n of `framed`."""
@@ -76,7 +78,7 @@ class Tape(NamedTuple):
         """
 
         def cut(table: np.ndarray, lead: int) -> np.ndarray:
-            chunk = np.zeros((lead + room, len(firsts), table.shape[1]), np.float32)
+            chunk = aligned_zeros((lead + room, len(firsts), table.shape[1]), np.float32)
             table.take(places[window - 1 - lead :], axis=0, mode="clip", out=chunk[: lead + steps])
             return chunk
 
@@ -86,10 +88,10 @@ class Tape(NamedTuple):
         return chunk
 
 
-def batches(indices: Sequence[int], lengths: np.ndarray, most: int) -> Iterator[list[int]]:
-    """Runs of sequences of similar total length, which only a run's last sequence takes past `most`."""
+def batches(indices: Sequence[int], lengths: np.ndarray, most: int, multiple: int) -> Iterator[list[int]]:
+    """Similar runs of sequences, if possible a multiple of them. Only a run's last takes it past `most`."""
     own = lengths[list(indices)]
-    count = -(-own.sum() // most)
+    count = -(-own.sum() // (most * multiple)) * multiple
     numbers = (own.cumsum() - own) * count // max(own.sum(), 1)
     for run in np.split(np.asarray(indices, int), np.flatnonzero(np.diff(numbers)) + 1):
         if len(run):

@@ -65,8 +65,9 @@ class ReservoirGroup:
         sample = sides.problem.sample(SAMPLE)[0]
         reservoirs = [_standardised(draw, sample[:, : self._width(draw)]) for draw in pack.draws]
         driver = pack.driver(reservoirs, sides, supervisor, sides.bounds[trained_sides] + sides.bounds[-1])
-        readouts = pack.readouts(driver, [train], [Fit((0,))], True, CUTOFF)[:, 0, :, 0].astype(np.float32)
-        places = [pack.place(settings) for settings in pack.settings]
+        readouts = pack.readouts(driver, [train], [Fit((0,))], True, CUTOFF).readouts
+        readouts = readouts[:, 0, :, 0].astype(np.float32)
+        places = list(pack.places.values())
         links, train_bits = _calibrate(driver, sides, train, readouts, places)
         side_bits = np.zeros((len(places), len(held_out)))
         for index, outputs in driver.outputs(held_out, readouts):

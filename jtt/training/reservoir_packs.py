@@ -32,6 +32,12 @@ class Fit(NamedTuple):
     left_out: int | None = None
 
 
+class Fitted(NamedTuple):
+    readouts: np.ndarray  # (reservoirs, fits, ridges, outputs, units + 1)
+    sums: list[Moments]  # By fold.
+    dtype: str  # Of the products in them.
+
+
 @dataclass(frozen=True)
 class Pack:
     """Settings whose reservoirs have one shape. Those that differ in ridge or threshold share their states.
@@ -54,9 +60,10 @@ class Pack:
     def ridges(self) -> list[float]:
         return sorted({settings.ridge for settings in self.settings})
 
-    def place(self, settings: ReservoirSettings) -> tuple[int, int]:
-        """The index of its reservoir, and of its ridge."""
-        return self.draws.index(_draw_of(settings)), self.ridges.index(settings.ridge)
+    @cached_property
+    def places(self) -> dict[ReservoirSettings, tuple[int, int]]:
+        """For each of the settings, the index of its reservoir and of its ridge."""
+        return {s: (self.draws.index(_draw_of(s)), self.ridges.index(s.ridge)) for s in self.settings}
 
     def seconds(self, steps: int) -> float:
         """Roughly how long fitting and scoring take on one core."""
@@ -87,27 +94,31 @@ class Pack:
         fits: Sequence[Fit],
         intercept: bool,
         cutoff: float = ROUNDING,
-    ) -> np.ndarray:
-        """(reservoirs, fits, ridges, outputs, units + 1), given each fold's sequences."""
+    ) -> Fitted:
+        """Every fit's readouts, given each fold's sequences."""
 
-        def attempt(dtype: str, accept: Callable[[Moments], bool]) -> np.ndarray | None:
-            if (sums := _fold_sums(driver, folds, self.settings[0].washout, dtype, accept)) is None:
-                return None
+        def usable(moments: Moments, dtype: str) -> list[Equations] | None:
+            equations = [Equations.of(Moments(*own), intercept) for own in zip(*moments, strict=True)]
+            safe = dtype == "float64" or all(each.safe_in_single(self.ridges[0]) for each in equations)
+            return equations if safe else None
+
+        def attempt(dtype: str) -> Fitted | None:
+            sums = _fold_sums(
+                driver, folds, self.settings[0].washout, dtype, lambda m: bool(usable(m, dtype))
+            )
             found = []
-            for moments in _training_sums(sums, fits):
-                if not accept(moments):
+            for moments in _training_sums(sums, fits) if sums else ():
+                if not (equations := usable(moments, dtype)):
                     return None
-                found.append([each.solve(self.ridges, cutoff) for each in _equations(moments, intercept)])
-            return np.swapaxes(found, 0, 1)
-
-        def safe(moments: Moments) -> bool:
-            return all(each.safe_in_single(self.ridges[0]) for each in _equations(moments, intercept))
+                found.append(
+                    [each.solve(self.ridges, cutoff, clear=dtype == "float32") for each in equations]
+                )
+            return Fitted(np.swapaxes(found, 0, 1), sums, dtype) if sums else None
 
         # Float32 products are twice as quick, but lose the weak directions of states that are nearly linear.
-        found = attempt("float32", safe)
-        found = attempt("float64", lambda moments: True) if found is None else found
-        assert found is not None
-        return found
+        fitted = attempt("float32") or attempt("float64")
+        assert fitted
+        return fitted
 
 
 def plan_packs(
@@ -191,7 +202,3 @@ def _training_sums(sums: list[Moments], fits: Sequence[Fit]) -> Iterator[Moments
 
 def _added(*parts: Moments) -> Moments:
     return Moments(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
-
-
-def _equations(moments: Moments, intercept: bool) -> Iterator[Equations]:
-    return (Equations.of(Moments(*own), intercept) for own in zip(*moments, strict=True))

@@ -114,7 +114,9 @@ def fit_reservoirs(
     _check_pairs(given, wanted, activation)
     offset = wanted.arrays[0].mean(axis=0, dtype=float) * (intercept and activation == "linear")
     task = _Regression(given.arrays, targets=wanted.arrays, activation=activation, offset=offset)
-    design = _design(len(given.arrays), folds, intercept)
+    design = _design(len(given.arrays), folds)._replace(
+        intercept=intercept, least_squares=activation == "linear"
+    )
     design.check(settings, task.lengths)
     _check_width(given, settings)
 
@@ -152,9 +154,9 @@ def _check_width(inputs: Given, settings: list[ReservoirSettings]) -> None:
         raise JttError(f"The window makes {width:,} inputs, over the limit of {MOST_INPUTS:,}. Shorten it.")
 
 
-def _design(sequences: int, folds: int | None, intercept: bool) -> Design:
+def _design(sequences: int, folds: int | None) -> Design:
     if folds is None:
-        return Design([range(sequences)], [Fit((0,))], [], intercept)
+        return Design([range(sequences)], [Fit((0,))], [])
     if not (isinstance(folds, Integral) and 2 <= folds <= sequences):
         raise JttError(
             f"Cannot make {folds} folds of {sequences} sequences: there must be at least 2, each with a "
@@ -162,7 +164,7 @@ def _design(sequences: int, folds: int | None, intercept: bool) -> Design:
         )
     every, members = tuple(range(folds)), [range(fold, sequences, folds) for fold in range(folds)]
     trials = [Trial(members[fold], [1 + fold]) for fold in every]
-    return Design(members, [Fit(every, left_out) for left_out in (None, *every)], trials, intercept)
+    return Design(members, [Fit(every, left_out) for left_out in (None, *every)], trials)
 
 
 def _check_pairs(inputs: Given, targets: Given, activation: str) -> None:
