@@ -8,6 +8,7 @@ from .analysis.study import study as study
 from .analysis.sweep import sweep as sweep
 from .analysis.synchrony import Synchrony as Synchrony
 from .analysis.synchrony import synchrony as synchrony
+from .analysis.throughput import measure_throughput as measure_throughput
 from .corpus.conversation import Conversation as Conversation
 from .corpus.conversation import Corpus as Corpus
 from .corpus.framing import Framing as Framing
@@ -39,6 +40,7 @@ from .report.evaluation import write_evaluation as write_evaluation
 from .report.hinton import draw_hinton as draw_hinton
 from .report.predictions import write_predictions as write_predictions
 from .report.synchrony import write_synchrony_report as write_synchrony_report
+from .report.throughput import write_throughput as write_throughput
 from .report.writing import write_report as write_report
 from .runtime import tune_runtime as tune_runtime
 from .training.arrays import fit_networks as fit_networks

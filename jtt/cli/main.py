@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import io
 import logging
 import os
 import pkgutil
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:

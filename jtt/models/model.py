@@ -21,7 +21,7 @@ from jtt.models.predictors import PREDICTORS
 from jtt.models.storage import open_arrays, save_arrays
 
 FORMAT_VERSION = 1
-SHIPPED = Path(__file__).with_name("shipped")
+SHIPPED = Path(__file__).with_name("switchboard.npz")
 
 
 class Component(NamedTuple):
@@ -113,9 +113,8 @@ class Model:
 
 def load_model(path: str | Path) -> Model:
     """Read a model's file. The name `switchboard` stands for the model that comes with jtt."""
-    shipped = {file.stem: file for file in SHIPPED.glob("*.npz")}
-    file = shipped.get(path, path) if isinstance(path, str) else path
-    with open_arrays(file, "model", FORMAT_VERSION) as (header, arrays):
+    shipped = path == SHIPPED.stem
+    with open_arrays(SHIPPED if shipped else path, "model", FORMAT_VERSION) as (header, arrays):
         components = []
         for index, entry in enumerate(header["components"]):
             kind = PREDICTORS[entry["kind"]]
@@ -124,7 +123,7 @@ def load_model(path: str | Path) -> Model:
                 raise ValueError("a weight is not finite")
             components.append(Component(predictor, Inputs(**entry["inputs"]), float(entry["weight"])))
         return Model(
-            header["name"],
+            SHIPPED.stem if shipped else header["name"],
             tuple(components),
             Framing(**header["framing"]),
             header["target"],

@@ -27,7 +27,7 @@ class Subset(NamedTuple):
         return Subset(np.int32(start), np.int32(stride), np.int32(size), np.float32(mass or size))
 
     def batch(self, size: Array, turn: Array) -> "Subset":
-        """Each turn the next `size` exemplars, round and round. They are taken to weigh the same on average."""
+        """Each turn the next `size` exemplars, round and round. On average they must weigh the same."""
         first = self.first + turn % (self.size // size) * size * self.stride
         return Subset(first, self.stride, size, self.mass * (size / self.size))
 
@@ -79,18 +79,19 @@ class Exemplars:
         place = index * size + jnp.arange(size, dtype=jnp.int32)
         inside = place < subset.size
         chosen = subset.first + jnp.where(inside, place, 0) * subset.stride
-        rows = _take(self.rows, chosen).ravel()
+        # The barriers keep XLA from redoing a gather for every element that needs it.
+        rows = lax.optimization_barrier(_take(self.rows, chosen).ravel())
         parts = [_take(self.summary, rows)] if self.summary.shape[1] else []
         if self.framed.shape[1]:
             parts.append(jax.vmap(self._window)(rows))
+        parts = lax.optimization_barrier(parts)
         columns = [*(part.reshape(size, -1) for part in parts), jnp.ones((size, 1), jnp.float32)]
         weights = inside if self.weights is None else inside * _take(self.weights, chosen)
         return jnp.concatenate(columns, axis=1), _take(self.labels, chosen), weights
 
     def _window(self, newest: Array) -> Array:
-        return lax.dynamic_slice_in_dim(
-            self.framed, newest + 1 - self.context, self.context, allow_negative_indices=False
-        )
+        first, size = (newest + 1 - self.context) * self.framed.shape[1], self.context * self.framed.shape[1]
+        return lax.dynamic_slice_in_dim(self.framed.ravel(), first, size, allow_negative_indices=False)
 
 
 def _take(table: Table, rows: Array) -> Array:

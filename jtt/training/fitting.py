@@ -61,13 +61,7 @@ def fit_pack(
             if index > at.stage:
                 iterations = at.earlier_iterations + np.asarray(at.state.iterations)
                 at = Position(index, 0, iterations, stepping.start(schedule.optimizer, at.state.params))
-            course = _course(
-                stage,
-                schedule.optimizer,
-                problem,
-                [*members, *members[:1] * (shape.networks - len(members))],
-                dtype,
-            )
+            course = _course(stage, schedule.optimizer, problem, members, weights.bias)
             turns = 2
             while (
                 at.turn < course.iterations and Status.RUNNING in np.asarray(at.state.status)[: len(members)]
@@ -94,15 +88,16 @@ def fit_pack(
 
 
 def _course(
-    stage: Stage, optimizer: str, problem: Problem, members: Sequence[Member], dtype: str
+    stage: Stage, optimizer: str, problem: Problem, members: Sequence[Member], like: Any
 ) -> stepping.Course:
+    """`like` has the shape and type of an array with an entry per place in the pack."""
     subset = Subset.of(0, len(problem.draws.exemplars)) if problem.draws else problem.train(stage.stride)
     probe, factor = problem.probe(stage.stride)
+    decay, rate = np.zeros((2, *like.shape), like.dtype)
+    decay[: len(members)] = [member.weight_decay + stage.decay for member in members]
+    rate[: len(members)] = [learning_rate(m.hidden, m.inputs, stage.iterations) for m in members]
     # The first turn of SCG and L-BFGS only evaluates their starting point.
-    batch, factor, turns = map(
-        np.int32, (stage.batch or subset.size, factor, stage.iterations + (optimizer != "adam"))
+    turns = np.int32(stage.iterations + (optimizer != "adam"))
+    return stepping.Course(
+        subset, np.int32(stage.batch or subset.size), probe, np.int32(factor), decay, rate, turns
     )
-    decay, rate = np.array(
-        [(m.weight_decay + stage.decay, learning_rate(m.hidden)) for m in members], dtype
-    ).T
-    return stepping.Course(subset, batch, probe, factor, decay, rate, turns)

@@ -12,6 +12,7 @@ PAPER_ITERATIONS = 100
 MOST_FULL_BATCH = 65_536
 LADDER_ITERATIONS = (60, 30, 20, 15)
 DRAWS_PER_ROOT, BATCH, LEAST_STEPS = 3000, 512, 1000
+MOST_LEARNING_RATE = 0.08
 MOST_DECAY = 0.01
 SPEECH_PRIOR = 15.0
 
@@ -43,9 +44,9 @@ class Schedule(NamedTuple):
         return [s.iterations * min(s.batch or math.inf, math.ceil(exemplars / s.stride)) for s in self.stages]
 
 
-def learning_rate(hidden: int) -> float:
-    """Adam's highest. Each of many units moves the output less, so they can all move faster."""
-    return 0.02 * hidden**0.25
+def learning_rate(hidden: int, inputs: int, steps: int) -> float:
+    """Adam's highest. Many units can each move faster; many inputs, or many steps, call for smaller moves."""
+    return min(MOST_LEARNING_RATE, 34 * hidden**0.25 / (inputs + 10) / steps**0.5)
 
 
 def plan_schedule(

@@ -75,24 +75,32 @@ def run_groups(
             advance(index, 1 - done[index])
 
 
+class DevicePool:
+    """Runs groups on the threads that call it, each on a device that no other group has at the time."""
+
+    def __init__(self, devices: Sequence[Any], shared: Any) -> None:
+        self.shared, self.stop = shared, threading.Event()
+        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for device in devices:
+            self._idle.put(device)
+
+    def run(self, group: Group, advance: Callable[[float], object], checkpoint: Path | None) -> Any:
+        device = self._idle.get()
+        try:
+            return group.run(self.shared, Supervisor(device, advance, self.stop, checkpoint))
+        finally:
+            self._idle.put(device)
+
+
 @contextmanager
 def _local_workers(resources: Resources, shared: Any) -> Iterator[Workers]:
-    devices, stop = worker_devices(resources), threading.Event()
-    idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    for device in devices:
-        idle.put(device)
-
-    def run(group: Group, advance: Callable[[float], object], checkpoint: Path | None) -> Any:
-        device = idle.get()
-        try:
-            return group.run(shared, Supervisor(device, advance, stop, checkpoint))
-        finally:
-            idle.put(device)
-
-    pool = ThreadPoolExecutor(len(devices))
+    devices = worker_devices(resources)
+    pool, threads = DevicePool(devices, shared), ThreadPoolExecutor(len(devices))
     try:
         description = f"{len(devices)} x {devices[0].device_kind}"
-        yield Workers(len(devices), devices[0].platform, description, lambda *work: pool.submit(run, *work))
+        yield Workers(
+            len(devices), devices[0].platform, description, lambda *work: threads.submit(pool.run, *work)
+        )
     finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+        pool.stop.set()
+        threads.shutdown(cancel_futures=True)

@@ -145,7 +145,7 @@ class Workspace:
         return Problem(data, parts, summary_gain=gain)
 
     def strata(self, features: str, target: str) -> Strata:
-        """How to draw minibatches. The user's own features may not tell who is speaking, so they draw evenly."""
+        """How to draw minibatches. The user's own features may not tell who speaks, so they draw evenly."""
         if set(features.split("+")).isdisjoint(BUILT_IN):
             return Strata.uniform(self.parts(target).train.stop)
         return self.shared("strata", target, lambda: Strata.of(self.sets["train"], self.target(target)))
