@@ -13,9 +13,10 @@ from jtt.analysis.verdicts import HELD, NOT_HELD, UNDECIDED, Claim, all_of, exce
 from jtt.analysis.weights import newest_share
 from jtt.training.grid import CONDITIONINGS
 
-LEAST_RANK_CORRELATION = 0.8
+LEAST_RANK_CORRELATION, LEAST_RANKED = 0.8, 10
 NEWEST_FRAMES, LEAST_PAIRS = 2, 3
 NOT_TESTED, NO_NUMBER = "not tested", "gives no number"
+ROWS_LEFT_OUT = UNDECIDED, f"{NOT_TESTED}: its rows were left out"
 # A mixture that gives loudness no weight differs from the speech model by rounding, which is no gain.
 ROUNDING_BITS = 1e-5
 HEADLINE = "ui 0.033; ci 0.034"
@@ -36,7 +37,7 @@ class Contrast(NamedTuple):
 
     def judge(self, outcome: Outcome) -> Judgement:
         if any(set(side).isdisjoint(outcome.design.rows) for side in (self.better, self.worse)):
-            return UNDECIDED, f"{NOT_TESTED}: its rows were left out"
+            return ROWS_LEFT_OUT
         best = outcome.row
         gains = {c: best(c, self.better).gain_over(best(c, self.worse)) for c in self.conditionings}
         return _judge(gains, self.least)
@@ -125,6 +126,8 @@ def _attention(outcome: Outcome) -> Judgement:
 
 def _ranking(outcome: Outcome) -> Judgement:
     """On the first split alone: pooled over folds, dev and test would be the same conversations."""
+    if len(outcome.design.rows) < LEAST_RANKED:
+        return ROWS_LEFT_OUT
     found = {
         conditioning: rank_correlation([r.dev_bits for r in rows.values()], [r.test for r in rows.values()])
         for conditioning, rows in outcome.splits[0].rows.items()

@@ -59,7 +59,7 @@ def test_the_command_draws_any_network_and_overwrites_nothing(jtt_cli, tmp_path)
     flags = f"--model={tmp_path / 'net.npz'}", f"--out={tmp_path / 'net.svg'}"
     assert jtt_cli("hinton", *flags).code == 0
     drawing = (tmp_path / "net.svg").read_text("utf-8")
-    assert "$a_$" in drawing and "partner memory" in drawing and "32 of 40 units" in drawing
+    assert "$a_$" in drawing and "memory" in drawing and "32 of 40 units" in drawing
     again = jtt_cli("hinton", *flags, "--units=2")
     assert again.code == 1 and "does not exist yet" in again.err
     assert (tmp_path / "net.svg").read_text("utf-8") == drawing

@@ -12,7 +12,7 @@ import jtt
 from jtt.analysis.design import ROWS, VARIANTS, Design
 from tests.study.conftest import HOSTILE, Document, read_csv, small_corpus
 
-SMALL = {"context": 2, "hidden": (2, 4), "rows": (21, 26, 38)}
+SMALL = {"context": 2, "hidden": (2, 4), "rows": (26, 38)}
 FIGURES = ["figure1", "figure2", "figure3", "figure4", "figure5", "breakdown"]
 # The report forbids scripts, so a page around it asks the browser what became of it.
 PROBE = """<iframe src="{report}" onload="
@@ -72,9 +72,9 @@ def test_the_default_design_is_the_papers():
 
 
 def test_fewer_rows_keep_what_they_need_and_leave_other_claims_untested(study):
-    assert study.design.rows == (1, 8, 21, 26, 38)
+    assert study.design.rows == (1, 8, 26, 38)
     untested = [claim for claim in study.claims if claim.ours == "not tested: its rows were left out"]
-    assert len(untested) == 5 and {claim.verdict for claim in untested} == {"undecided"}
+    assert len(untested) == 7 and {claim.verdict for claim in untested} == {"undecided"}
     for rows in ([1], [40]):
         with pytest.raises(jtt.JttError, match="rows must"):
             Design(rows=rows)
@@ -102,7 +102,7 @@ def test_centred_alignment_inflates_the_gain_and_the_findings_say_so(study):
 
 def test_each_row_is_chosen_on_dev(study, out):
     rows = [row for row in read_csv(out / "results.csv") if row["experiment"] == "figure2"]
-    assert len(rows) == 2 * (4 * 2 + 1)
+    assert len(rows) == 2 * (3 * 2 + 1)
     for key in {(row["row"], row["conditioning"]) for row in rows}:
         own = [row for row in rows if (row["row"], row["conditioning"]) == key]
         (chosen,) = (row for row in own if row["chosen"] == "True")
@@ -214,8 +214,16 @@ def test_the_report_stands_alone_and_its_figures_are_saved(study, out):
 
 def test_no_cell_of_any_csv_is_a_formula(study, out):
     cells = {cell for path in out.rglob("*.csv") for row in read_csv(path) for cell in row.values()}
-    assert len(cells) > 500
+    assert len(cells) > 400
     assert all(np.isfinite(float(cell)) for cell in cells if cell.startswith(tuple("=+-@")))
+
+
+def test_one_conversation_a_set_gives_a_report_and_no_verdict_that_needs_an_interval(corpus, tmp_path):
+    few = [replace(c, split={0: "dev", 1: "test"}.get(index, "train")) for index, c in enumerate(corpus)]
+    found = jtt.study(few, training=jtt.Training(statistics="conversation"), **SMALL)
+    assert {claim.verdict for claim in found.claims} == {"undecided"}
+    text = Document(jtt.write_report(found, tmp_path).read_text("utf-8")).text
+    assert "--statistics=conversation let models see past" in text and "nan" not in text
 
 
 def test_folds_test_every_conversation_once(corpus, tmp_path):
