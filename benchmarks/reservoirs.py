@@ -44,6 +44,9 @@ class Peer:
         )
         return np.asarray(node.run(self.inputs[:conversations]))
 
+    def count_states(self, back_end: str, settings: jtt.ReservoirSettings) -> int:
+        return self.states(back_end, settings).size
+
     def leave_one_out(self, back_end: str, settings: jtt.ReservoirSettings) -> float:
         states, errors = self.states(back_end, settings), []
         for out in range(CONVERSATIONS):
@@ -54,7 +57,7 @@ class Peer:
         return float(np.mean(errors))
 
 
-BACK_ENDS: dict[str, tuple[Any, Callable[[np.ndarray], Any]]] = {
+BACK_ENDS: dict[str, tuple[Any, Callable[..., Any]]] = {
     "numpy": (nodes.Reservoir, sparse.csr_array),
     "jax, dense": (jax_nodes.Reservoir, jax.numpy.asarray),
     "jax, sparse": (jax_nodes.Reservoir, BCOO.fromdense),
@@ -71,9 +74,7 @@ def run() -> list[Result]:
     one = timed(partial(peer.states, "numpy", grid[0], 1))[1]
     peer_seconds = {"numpy": one * CONVERSATIONS * RESERVOIRS / cores()}
     for name in ("jax, dense", "jax, sparse"):
-        peer_seconds[name] = _on_every_core(
-            lambda each, name=name: peer.states(name, each)[-1, -1].copy(), grid
-        )[1]
+        peer_seconds[name] = _on_every_core(partial(peer.count_states, name), grid)[1]
     fastest = min(peer_seconds, key=peer_seconds.__getitem__)
     return [
         _states(inputs, grid, peer, fastest, peer_seconds),

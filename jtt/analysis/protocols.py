@@ -81,8 +81,8 @@ def target_protocol(corpus: Corpus, target: str) -> Protocol:
     sides = _target_sides(corpus, target)
     groups = defaultdict(list)
     unnamed = NO_GROUP if any(side.conversation.group for side in sides) else ONE_GROUP
-    for index, side in enumerate(sides):
-        groups[side.conversation.group or unnamed].append(index)
+    for index, (conversation, _) in enumerate(sides):
+        groups[conversation.group or unnamed].append(index)
     if len(groups) > MOST_GROUPS:
         raise JttError(f"The group column has {len(groups):,} values, and the limit is {MOST_GROUPS}.")
 
@@ -93,7 +93,8 @@ def target_protocol(corpus: Corpus, target: str) -> Protocol:
         return fits.setdefault(Fit(tuple(members), left_out), len(fits))
 
     judges = [number(everyone, side) for side in everyone]
-    cases, trials = [], []
+    cases: list[Case] = []
+    trials = []
     for group, members in groups.items():
         for side in members:
             own = {Case(side, ESN, group): number(members, side)} if len(members) > 1 else {}

@@ -31,15 +31,15 @@ class Nothing:
 
 @dataclass(frozen=True)
 class Outputs:
-    """(steps, lanes, outputs) of a readout, or without one the states themselves."""
+    """(lanes, steps, outputs) of a readout, or without one the states themselves."""
 
     def start(self, states: Array, rows: Rows, readout: Any) -> Array:
         outputs = len(states if readout is None else readout)
-        return jnp.zeros((len(rows.live), states.shape[1], outputs), jnp.float32)
+        return jnp.zeros((states.shape[1], len(rows.live), outputs), jnp.float32)
 
     def add(self, kept: Array, step: Array, states: Array, rows: Rows, readout: Any) -> Array:
         outputs = states if readout is None else read_out(readout, states)
-        return lax.dynamic_update_index_in_dim(kept, outputs.T, step, 0)
+        return lax.dynamic_update_index_in_dim(kept, outputs.T, step, 1)
 
 
 @dataclass(frozen=True)

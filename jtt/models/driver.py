@@ -20,18 +20,17 @@ from jtt.models.readout import Moments
 from jtt.models.reservoir import Reservoir
 from jtt.models.reservoir_settings import ReservoirSettings
 from jtt.models.tape import Sequences, Tape, batches
-from jtt.runtime import aligned_zeros, cores
+from jtt.runtime import aligned_zeros, cores, rounded_up
 
 T = TypeVar("T")
-Piece = tuple[int, Any]
-"""The step at which a chunk starts, and what was kept of it."""
 
 # On a CPU the states of all lanes should stay in cache, where a power of two would make their rows collide.
 CPU_LANES, WIDE_CPU_LANES, WIDE_UNITS, GPU_LANES = 320, 192, 200, 1024
 # A step takes as long as this many further lanes would, whatever its width.
 IDLE_LANES = 16
 TAPE_STEPS_PER_LANE, CHUNK_STEPS = 1024, 128
-TAPE_VALUES_PER_LANE, CHUNK_VALUES_PER_LANE = 2**14, 2**12
+TAPE_VALUES_PER_LANE, CHUNK_VALUES_PER_LANE = 2**13, 2**12
+LEAST_STRETCH = 32
 # A few roundings of a float32 state.
 SEAM_TOLERANCE = 1e-6
 
@@ -76,8 +75,9 @@ class Driver:
         self.common = _common_slots(self.reservoirs)
         self.reservoirs = self.put(self.reservoirs)
         self.count, self.units = self.reservoirs.bias.shape
-        on_cpu = CPU_LANES if self.units < WIDE_UNITS else WIDE_CPU_LANES, None
-        self.lanes, self.at_once = on_cpu if self.device.platform == "cpu" else (GPU_LANES, self.count)
+        cpu_lanes = CPU_LANES if self.units < WIDE_UNITS else WIDE_CPU_LANES
+        self.lanes = cpu_lanes if self.device.platform == "cpu" else GPU_LANES
+        self.at_once = None if self.device.platform == "cpu" else self.count
         self.columns = sum(part.shape[1] for part in self.sequences.series(0, self.window))
 
     @staticmethod
@@ -98,9 +98,9 @@ class Driver:
     def moments(self, indices: Sequence[int], washout: int, dtype: str) -> Iterator[Moments]:
         """(reservoirs, ...) moments that add up to those of these sequences."""
 
-        def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Piece]) -> Moments:
-            blocks = next(pieces)[1]
-            for _, more in pieces:
+        def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Any]) -> Moments:
+            blocks = next(pieces)
+            for more in pieces:
                 blocks = jax.tree.map(np.add, blocks, more)
             fitted = tape.rows.fitted
             totals = np.append(
@@ -116,19 +116,18 @@ class Driver:
         """Each sequence's index and (reservoirs, outputs, steps) values, in order.
 
         Args:
-            readouts: (reservoirs, outputs, units + 1), or None for the states themselves.
+            readouts: (reservoirs, outputs, units + 1), or None for the states themselves, read-only.
         """
         width = self.units if readouts is None else readouts.shape[1]
         readouts = None if readouts is None else self.put(readouts.astype(np.float32))
 
-        def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Piece]) -> list[np.ndarray]:
-            spans = np.diff(cuts)
-            lanes = np.empty((self.count, len(spans), spans.max(), width), np.float32)
-            for at, values in pieces:
-                place = lanes[:, :, at : at + values.shape[1]]
-                place[...] = values[:, : place.shape[2]].swapaxes(1, 2)
+        def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Any]) -> list[np.ndarray]:
+            chunks = list(pieces)
+            lanes = (
+                chunks[0] if readouts is None else np.concatenate(chunks, axis=2)[:, :, : np.diff(cuts).max()]
+            )
             rows = lanes.reshape(self.count, -1, width).mT
-            shifts = np.arange(len(spans)) * spans.max() - cuts[:-1]
+            shifts = np.arange(len(cuts) - 1) * lanes.shape[2] - cuts[:-1]
             starts = tape.starts + shifts[np.searchsorted(cuts, tape.starts - 1, side="right") - 1]
             return [rows[..., at : at + n] for at, n in zip(starts, tape.stops - tape.starts, strict=True)]
 
@@ -142,22 +141,26 @@ class Driver:
         collector: Collector,
         readouts: np.ndarray | None,
         outputs: int,
-        gather: Callable[[Tape, np.ndarray, Iterator[Piece]], T],
+        gather: Callable[[Tape, np.ndarray, Iterator[Any]], T],
     ) -> Iterator[tuple[list[int], T]]:
         width = self.columns + outputs
         room = min(CHUNK_STEPS, 1 << max(3, (CHUNK_VALUES_PER_LANE // width).bit_length() - 1))
 
+        # States are too many to copy, so a tape's are made in one chunk, which is then in the tape's order.
+        one_chunk = collector == Outputs() and readouts is None
+        lanes = WIDE_CPU_LANES if one_chunk and self.at_once is None else self.lanes
+
         def work(batch: list[int], first_warm_up: int) -> tuple[T, int]:
             tape = Tape.of([self.sequences.series(i, self.window) for i in batch], self.window, washout)
             with jax.enable_x64(), jax.default_device(self.device):
-                for cuts, warm_up in self._attempts(tape, first_warm_up):
+                for cuts, warm_up in _attempts(tape, lanes, first_warm_up, one_chunk):
                     run = _Run(self, tape, room, warm_up, cuts)
-                    result = gather(tape, cuts, run.pieces(collector, readouts))
+                    result = gather(tape, cuts, run.pieces(collector, readouts, one_chunk))
                     if not warm_up or run.seamless():
                         return result, warm_up
             raise AssertionError("The last attempt has no seams.")
 
-        most = self.lanes * min(TAPE_STEPS_PER_LANE, max(1, TAPE_VALUES_PER_LANE // width))
+        most = lanes * min(TAPE_STEPS_PER_LANE, max(1, TAPE_VALUES_PER_LANE // width))
         running: deque[tuple[list[int], Future[tuple[T, int]]]] = deque()
 
         def oldest() -> tuple[list[int], T]:
@@ -175,17 +178,20 @@ class Driver:
             while running:
                 yield oldest()
 
-    def _attempts(self, tape: Tape, warm_up: int) -> Iterator[tuple[np.ndarray, int]]:
-        """Cuts and warm-ups, from the quickest to one that cannot fail."""
 
-        def cost(cuts: np.ndarray, warm_up: int) -> int:
-            return (np.diff(cuts).max() + warm_up) * (len(cuts) + IDLE_LANES)
+def _attempts(tape: Tape, lanes: int, warm_up: int, rounded: bool) -> Iterator[tuple[np.ndarray, int]]:
+    """Cuts and warm-ups, from the quickest to one that cannot fail."""
 
-        even, whole = tape.even_cuts(self.lanes), tape.cuts_between_sequences(self.lanes)
-        while cost(even, warm_up) < max(cost(whole, 0), cost(even, CHUNK_STEPS)):
-            yield even, warm_up
-            warm_up *= 4
-        yield whole, 0
+    def cost(cuts: np.ndarray, warm_up: int) -> int:
+        return (np.diff(cuts).max() + warm_up) * (len(cuts) + IDLE_LANES)
+
+    stretch = tape.stretch(lanes)
+    even = tape.even_cuts(lanes, rounded_up(stretch, LEAST_STRETCH) if rounded else stretch)
+    whole = tape.cuts_between_sequences(lanes)
+    while cost(even, warm_up) < max(cost(whole, 0), cost(even, CHUNK_STEPS)):
+        yield even, warm_up
+        warm_up *= 4
+    yield whole, 0
 
 
 class _Run:
@@ -195,12 +201,15 @@ class _Run:
         self.driver, self.tape, self.room, self.cuts = driver, tape, room, cuts
         zeros = aligned_zeros((driver.count, driver.units, len(cuts) - 1), np.float32)
         self.states: Any = zeros
-        for _ in self._chunks(-warm_up, 0, Nothing(), None):
+        for _ in self._chunks(-warm_up, 0, room, Nothing(), None):
             pass
         self.first_states = self.states
 
-    def pieces(self, collector: Collector, readouts: np.ndarray | None) -> Iterator[Piece]:
-        return self._chunks(0, np.diff(self.cuts).max(), collector, readouts)
+    def pieces(self, collector: Collector, readouts: np.ndarray | None, one_chunk: bool) -> Iterator[Any]:
+        """What the collector keeps of each chunk."""
+        steps = int(np.diff(self.cuts).max())
+        room = rounded_up(steps, LEAST_STRETCH) if one_chunk else self.room
+        return self._chunks(0, steps, room, collector, readouts)
 
     def seamless(self) -> bool:
         used = np.count_nonzero(np.diff(self.cuts))
@@ -208,11 +217,11 @@ class _Run:
         gaps, sizes = (np.abs(x).max(axis=(1, 2), initial=0) for x in (starts - ends, ends[:, :16]))
         return bool((gaps <= SEAM_TOLERANCE * sizes).all())
 
-    def _chunks(self, start: int, stop: int, collector: Collector, readouts: Any) -> Iterator[Piece]:
+    def _chunks(self, start: int, stop: int, room: int, collector: Collector, readouts: Any) -> Iterator[Any]:
         driver = self.driver
-        for at in range(start, stop, self.room):
-            steps = min(self.room, stop - at)
-            chunk = self.tape.chunk(self.cuts[:-1] + at, self.cuts[1:], steps, self.room, driver.window)
+        for at in range(start, stop, room):
+            steps = min(room, stop - at)
+            chunk = self.tape.chunk(self.cuts[:-1] + at, self.cuts[1:], steps, room, driver.window)
             self.states, kept = advance(
                 collector,
                 driver.at_once,
@@ -224,4 +233,4 @@ class _Run:
                 np.int32(steps),
             )
             driver.tick(0)
-            yield at, jax.device_get(kept)
+            yield jax.device_get(kept)

@@ -57,7 +57,7 @@ class EchoStateNetwork:
     def states(self, inputs: Any) -> Any:
         """(steps, units) for each sequence: the paper's S."""
         given = self._given(inputs)
-        return given.like([states.T for states in self._run(given, None)])
+        return given.like([states.T.copy() for states in self._run(given, None)])
 
     def save(self, path: str | Path) -> None:
         header = {name: getattr(self, name) for name in DESCRIBED} | {"settings": asdict(self.settings)}

@@ -71,7 +71,8 @@ def checked(name: str, value: Any) -> Any:
     """A setting's value as a plain int or float, if it is within its limits."""
     least, most, _ = AXES[name]
     whole = isinstance(getattr(ReservoirSettings, name), int)
-    if not (isinstance(value, Integral if whole else Real) and least <= float(value) <= most):
+    numeric = isinstance(value, Integral if whole else Real)
+    if not (numeric and least <= value <= most):
         span = f"a whole number from {least:,} to {most:,}" if whole else f"between {least:g} and {most:g}"
         raise JttError(f"{name} must be {span}, not {value!r}.")
     return int(value) if whole else float(value)

@@ -60,14 +60,18 @@ class Tape(NamedTuple):
             rows.live[start:stop] = rows.fitted[start + washout : stop] = 1
         return Tape(rows, stops - lengths, stops)
 
-    def even_cuts(self, lanes: int) -> np.ndarray:
+    def stretch(self, lanes: int) -> int:
+        """The fewest rows per lane that hold the tape."""
+        return int(-(-self.stops[-1] // lanes))
+
+    def even_cuts(self, lanes: int, stretch: int) -> np.ndarray:
         """(lanes + 1,) rows that cut the tape into stretches of one length, and perhaps some left empty."""
-        return np.minimum(np.arange(lanes + 1) * -(-self.stops[-1] // lanes), self.stops[-1])
+        return np.minimum(np.arange(lanes + 1) * stretch, self.stops[-1])
 
     def cuts_between_sequences(self, lanes: int) -> np.ndarray:
         """Cuts close to the even ones that split no sequence, for a power of two of lanes."""
         edges = np.append(0, self.stops)
-        cuts = np.unique(edges[np.searchsorted(edges, self.even_cuts(lanes))])
+        cuts = np.unique(edges[np.searchsorted(edges, self.even_cuts(lanes, self.stretch(lanes)))])
         spare = (1 << (len(cuts) - 2).bit_length()) + 1 - len(cuts)
         return np.pad(cuts, (0, spare), mode="edge")
 

@@ -1,6 +1,7 @@
 """Campbell and Scherer's Figures 1 to 3, for one conversation."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -67,7 +68,7 @@ def detail_chart(conversation: Conversation, framing: Framing, densities: tuple[
 
 
 def _overlay(
-    axes: Axes, conversation: Conversation, densities: tuple[Density, Density], **style: str
+    axes: Axes, conversation: Conversation, densities: tuple[Density, Density], **style: Any
 ) -> None:
     for party, density in enumerate(densities):
         times = (np.arange(len(density.averages)) + 0.5) * WINDOW_SECONDS

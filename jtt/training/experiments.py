@@ -100,7 +100,7 @@ class _Group:
             outputs = outputs.reshape(*chosen.shape[:-1], -1)
             for settings, (draw, ridge) in self.pack.places.items():
                 scores.append([task.score(index, own, settings) for own in outputs[draw, :, ridge]])
-        return np.reshape(scores, (len(trial.sequences), len(self.pack.settings), len(trial.fits), -1))
+        return np.array(scores).reshape(len(trial.sequences), len(self.pack.settings), len(trial.fits), -1)
 
     def _from_sums(self, task: Task, design: Design, fitted: Fitted, trial: Trial) -> np.ndarray | None:
         """The same as one entry for the fold, with no such pass, unless it would be lost in rounding."""

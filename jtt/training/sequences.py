@@ -35,7 +35,7 @@ class FittedReservoir(NamedTuple):
 class States(NamedTuple):
     settings: ReservoirSettings
     sequence: int
-    states: np.ndarray  # (steps, units)
+    states: np.ndarray  # (steps, units), read-only
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -109,7 +109,7 @@ def fit_reservoirs(
         intercept: Give the readout a constant term, which the ridge does not penalise. The paper has none.
     """
     check_choice("activation", activation, ACTIVATIONS)
-    settings = [reservoirs] if isinstance(reservoirs, ReservoirSettings) else list(reservoirs)
+    settings = list(reservoirs)
     given, wanted = Given.of("inputs", inputs), Given.of("targets", targets)
     _check_pairs(given, wanted, activation)
     offset = wanted.arrays[0].mean(axis=0, dtype=float) * (intercept and activation == "linear")
