@@ -2,14 +2,18 @@
 
 import math
 import os
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 import platformdirs
 from numpy.typing import DTypeLike
 
+T = TypeVar("T")
+R = TypeVar("R")
 # On NVIDIA cards float32 products default to TF32, whose noise would swamp SCG's comparison of two losses.
 PRECISION = jax.lax.Precision.HIGHEST
 # XLA otherwise uses only half of each AVX-512 register. Other processors ignore it.
@@ -37,6 +41,16 @@ def tune_runtime() -> None:
 def cores() -> int:
     """The cores that this process may use, which under SLURM or taskset are not all of the machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def on_every_core(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on threads that the whole process shares, so `work` must not call this in turn."""
+    return _threads().map(work, items)
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(cores())
 
 
 def rounded_up(size: int, least: int = 1) -> int:

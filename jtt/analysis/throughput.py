@@ -32,10 +32,10 @@ NETWORK = Grid(features="q+z-floor5", hidden=16)
 RESERVOIR = Grid(models="esn")
 CONVERSATIONS, SECONDS, RECORDING_SECONDS = 30, 120, 300
 METHOD = (
-    f"On {CONVERSATIONS} simulated conversations of {SECONDS} s, features and scoring included. Networks have 40 "
-    "inputs and 16 hidden units and train by Adam; exemplars are counted once for each network's gradient. "
-    f"Reservoirs have 100 units. Audio is {RECORDING_SECONDS} s stereo WAV files at 8 kHz, read to energies. "
-    "Rates are from a second run, and `compile_seconds` is how much longer the first took."
+    f"On {CONVERSATIONS} simulated conversations of {SECONDS} s, features and scoring included. Networks "
+    "have 40 inputs and 16 hidden units and train by Adam; exemplars are counted once for each network's "
+    f"gradient. Reservoirs have 100 units. Audio is {RECORDING_SECONDS} s stereo WAV files at 8 kHz, read to "
+    "energies. Rates are from a second run, and `compile_seconds` is how much longer the first took."
 )
 
 

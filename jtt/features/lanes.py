@@ -1,14 +1,13 @@
 """Run a recurrence over many sequences of unequal length at once, with one compiled shape."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
 import numpy as np
 from jax import lax
 
-from jtt.runtime import cores
+from jtt.runtime import cores, on_every_core
 
 PyTree = Any
 MOST_LANES = 64
@@ -37,8 +36,7 @@ def fill_lanes(
         for index, at, outputs in run_lanes(advance, starts[first::threads], sequences[first::threads]):
             take(first + index * threads, at, outputs)
 
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(fill, range(threads)))
+    list(on_every_core(fill, range(threads)))
 
 
 def run_lanes(

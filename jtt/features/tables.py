@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from jtt.corpus.conversation import Conversation
@@ -65,13 +66,13 @@ def feature_table(
     )
     sides = list(zip(*map(layout.sides, table), strict=True))
     starts = [extractor.start(prior, conversation) for conversation in conversations]
-
-    for views, start in zip(sides, starts, strict=True):
-        for view, silence in zip(views, _silence(extractor, start), strict=True):
-            view[:, : layout.context] = np.asarray(silence)[:, None]
+    distinct = starts if extractor.sees_whole_conversation else starts[:1]
+    silences = jax.device_get([_silence(extractor, start) for start in distinct])
 
     def take(index: int, at: int, piece: Values) -> None:
-        for view, values in zip(sides[index], piece, strict=True):
+        for view, values, silence in zip(sides[index], piece, silences[index % len(silences)], strict=True):
+            if not at:
+                view[:, : layout.context] = silence[:, None]
             view[:, layout.context + at :][:, : len(values)] = values.swapaxes(0, 1)
 
     frames = [extractor.frames(conversation) for conversation in conversations]

@@ -84,10 +84,13 @@ class Exemplars:
         parts = [_take(self.summary, rows)] if self.summary.shape[1] else []
         if self.framed.shape[1]:
             parts.append(jax.vmap(self._window)(rows))
-        parts = lax.optimization_barrier(parts)
-        columns = [*(part.reshape(size, -1) for part in parts), jnp.ones((size, 1), jnp.float32)]
+        parts = lax.optimization_barrier([part.reshape(size, -1).astype(jnp.float32) for part in parts])
+        # Writing each part into place is several times faster than XLA's concatenation.
+        inputs, column = jnp.ones((size, len(self.order)), jnp.float32), 0
+        for part in parts:
+            inputs, column = lax.dynamic_update_slice(inputs, part, (0, column)), column + part.shape[1]
         weights = inside if self.weights is None else inside * _take(self.weights, chosen)
-        return jnp.concatenate(columns, axis=1), _take(self.labels, chosen), weights
+        return inputs, _take(self.labels, chosen), weights
 
     def _window(self, newest: Array) -> Array:
         first, size = (newest + 1 - self.context) * self.framed.shape[1], self.context * self.framed.shape[1]

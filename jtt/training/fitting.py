@@ -77,8 +77,9 @@ def fit_pack(
                 )
 
         def losses(subset: Subset) -> np.ndarray:
-            supervisor.report(1, at)
-            return np.asarray(stepping.losses(pack, data, subset, at.state.params))[:, : subset.size]
+            supervisor.check()
+            with jax.enable_x64(dtype == "float64"):
+                return np.asarray(stepping.losses(pack, data, subset, at.state.params))[:, : subset.size]
 
         bits = problem.part_losses(losses).T / np.log(2)
         state = jax.device_get(at.state)

@@ -1,8 +1,8 @@
 """A problem: exemplars, which of them train, and how losses add up to scores."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import repeat
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from jtt.features.counts import Histories, prefix_starts
-from jtt.runtime import aligned_zeros
+from jtt.runtime import aligned_zeros, on_every_core
 from jtt.training.exemplars import Exemplars, Subset
 from jtt.training.sampling import Draws
 
@@ -65,13 +65,15 @@ class Problem:
 
     def part_losses(self, losses: Losses) -> np.ndarray:
         """(parts, networks) summed losses."""
-        bounds, sums = self.parts.bounds, np.zeros(())
-        for start, found in _in_pieces(losses, bounds[-1]):
-            edges = np.clip(bounds - start, 0, found.shape[1])
-            present = np.flatnonzero(np.diff(edges))
-            sums = sums if start else np.zeros((len(bounds) - 1, len(found)))
-            sums[present] += np.add.reduceat(found, edges[present], axis=1).T
-        return sums
+        bounds = self.parts.bounds
+
+        def sums(subset: Subset) -> np.ndarray:
+            found, edges = losses(subset), np.clip(bounds - subset.first, 0, subset.size)
+            present, summed = np.flatnonzero(np.diff(edges)), np.zeros((len(bounds) - 1, len(found)))
+            summed[present] = np.add.reduceat(found, edges[present], axis=1).T
+            return summed
+
+        return reduce(np.add, on_every_core(sums, _pieces(bounds[-1])))
 
     def inputs(self, exemplars: np.ndarray) -> np.ndarray:
         """These exemplars' input vectors, written out."""
@@ -172,15 +174,14 @@ class CountedProblem(Problem):
         return self.train(max(stride, COUNTED_PROBE_STRIDE if many else 1)), 1
 
     def part_losses(self, losses: Losses) -> np.ndarray:
-        pieces = [found for _, found in _in_pieces(losses, 2 * len(self.firsts))]
+        pieces = [*map(losses, _pieces(2 * len(self.firsts)))]
         of_prefixes = np.hstack(pieces).T.reshape(len(self.firsts), 2, -1)
         of_histories = of_prefixes.repeat(np.diff(self.firsts, append=len(self.tallies.train)), axis=0)
         return self.tallies.part_losses(of_histories.reshape(-1, of_histories.shape[-1]))
 
 
-def _in_pieces(losses: Losses, exemplars: int) -> Iterator[tuple[int, np.ndarray]]:
-    for start in range(0, exemplars, SCORED_AT_ONCE):
-        yield start, losses(Subset.of(start, min(start + SCORED_AT_ONCE, exemplars)))
+def _pieces(exemplars: int) -> list[Subset]:
+    return [Subset.of(at, min(at + SCORED_AT_ONCE, exemplars)) for at in range(0, exemplars, SCORED_AT_ONCE)]
 
 
 def _padded(array: np.ndarray, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:

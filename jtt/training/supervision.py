@@ -52,13 +52,15 @@ class Supervisor:
         self.advance(done - self._done)
         self._done = done
         stopping = self.stop.is_set()
-        if (
-            self.checkpoint
-            and position is not None
-            and (stopping or time.monotonic() > self._saved_at + CHECKPOINT_SECONDS)
-        ):
+        due = stopping or time.monotonic() > self._saved_at + CHECKPOINT_SECONDS
+        if due and self.checkpoint and position is not None:
             with atomic(self.checkpoint) as file:
                 np.savez(file, *jax.tree.leaves(position))
             self._saved_at = time.monotonic()
         if stopping:
+            raise Stopped
+
+    def check(self) -> None:
+        """Raise `Stopped` if the run is ending. Unlike `report`, this may be called from any thread."""
+        if self.stop.is_set():
             raise Stopped
