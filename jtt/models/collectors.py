@@ -81,7 +81,7 @@ Collector = Nothing | Outputs | Products
 )
 def advance(
     collector: Collector,
-    at_once: int | None,
+    at_once: bool,
     common: int | None,
     reservoirs: Reservoir,
     readouts: Array | None,
@@ -92,7 +92,7 @@ def advance(
     """Take `steps` steps from (reservoirs, units, lanes) states. Returns the new ones, and what was kept.
 
     Args:
-        at_once: How many reservoirs to vmap over, or None for one after another, which stays in cache.
+        at_once: Vmap over the reservoirs, as suits a GPU. One after another, each stays in a CPU's cache.
         common: As in `Reservoir.step`.
     """
     # With the lanes last, fetching a unit's sources copies whole rows, and everything vectorises.
@@ -111,4 +111,5 @@ def advance(
 
         return lax.fori_loop(0, steps, step, (states, collector.start(states, rows, readout)))
 
-    return lax.map(run, (reservoirs, readouts, states), batch_size=at_once)
+    stacked = reservoirs, readouts, states
+    return jax.vmap(run)(stacked) if at_once else lax.map(run, stacked)

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import jax
@@ -31,6 +32,7 @@ IDLE_LANES = 16
 TAPE_STEPS_PER_LANE, CHUNK_STEPS = 1024, 128
 TAPE_VALUES_PER_LANE, CHUNK_VALUES_PER_LANE = 2**13, 2**12
 LEAST_STRETCH = 32
+GROWTH = 4
 # A few roundings of a float32 state.
 SEAM_TOLERANCE = 1e-6
 
@@ -76,8 +78,8 @@ class Driver:
         self.reservoirs = self.put(self.reservoirs)
         self.count, self.units = self.reservoirs.bias.shape
         cpu_lanes = CPU_LANES if self.units < WIDE_UNITS else WIDE_CPU_LANES
-        self.lanes = cpu_lanes if self.device.platform == "cpu" else GPU_LANES
-        self.at_once = None if self.device.platform == "cpu" else self.count
+        self.at_once = self.device.platform != "cpu"
+        self.lanes = GPU_LANES if self.at_once else cpu_lanes
         self.columns = sum(part.shape[1] for part in self.sequences.series(0, self.window))
 
     @staticmethod
@@ -87,9 +89,8 @@ class Driver:
         """For one reservoir, on the first of the workers' devices, or on the default one and every core."""
         devices = devices or [jax.device_put(0).device] * cores()
         stacked = jax.tree.map(lambda array: array[None], reservoir)
-        return Driver(
-            stacked, sequences, settings.window, forgetting_steps(settings), devices[0], len(devices)
-        )
+        warm_up = forgetting_steps(settings)
+        return Driver(stacked, sequences, settings.window, warm_up, devices[0], len(devices))
 
     def put(self, arrays: T) -> T:
         """A kernel whose arguments are still being copied waits for XLA's threads, not the caller's."""
@@ -102,10 +103,8 @@ class Driver:
             blocks = next(pieces)
             for more in pieces:
                 blocks = jax.tree.map(np.add, blocks, more)
-            fitted = tape.rows.fitted
-            totals = np.append(
-                (tape.rows.teacher * fitted).sum(axis=0, dtype=float), np.count_nonzero(fitted)
-            )
+            teacher_sums = (tape.rows.teacher * tape.rows.fitted).sum(axis=0, dtype=float)
+            totals = np.append(teacher_sums, np.count_nonzero(tape.rows.fitted))
             return Moments.of(*blocks, totals=totals)  # type: ignore[misc]
 
         return (moments for _, moments in self._each_tape(indices, washout, Products(dtype), None, 0, gather))
@@ -122,10 +121,8 @@ class Driver:
         readouts = None if readouts is None else self.put(readouts.astype(np.float32))
 
         def gather(tape: Tape, cuts: np.ndarray, pieces: Iterator[Any]) -> list[np.ndarray]:
-            chunks = list(pieces)
-            lanes = (
-                chunks[0] if readouts is None else np.concatenate(chunks, axis=2)[:, :, : np.diff(cuts).max()]
-            )
+            chunks, steps = list(pieces), np.diff(cuts).max()
+            lanes = chunks[0] if readouts is None else np.concatenate(chunks, axis=2)[:, :, :steps]
             rows = lanes.reshape(self.count, -1, width).mT
             shifts = np.arange(len(cuts) - 1) * lanes.shape[2] - cuts[:-1]
             starts = tape.starts + shifts[np.searchsorted(cuts, tape.starts - 1, side="right") - 1]
@@ -148,16 +145,17 @@ class Driver:
 
         # States are too many to copy, so a tape's are made in one chunk, which is then in the tape's order.
         one_chunk = collector == Outputs() and readouts is None
-        lanes = WIDE_CPU_LANES if one_chunk and self.at_once is None else self.lanes
+        lanes = WIDE_CPU_LANES if one_chunk and not self.at_once else self.lanes
 
-        def work(batch: list[int], first_warm_up: int) -> tuple[T, int]:
+        def work(batch: list[int], needed: int) -> tuple[T, int]:
             tape = Tape.of([self.sequences.series(i, self.window) for i in batch], self.window, washout)
             with jax.enable_x64(), jax.default_device(self.device):
-                for cuts, warm_up in _attempts(tape, lanes, first_warm_up, one_chunk):
+                for cuts, warm_up in _attempts(tape, lanes, needed, one_chunk):
                     run = _Run(self, tape, room, warm_up, cuts)
                     result = gather(tape, cuts, run.pieces(collector, readouts, one_chunk))
                     if not warm_up or run.seamless():
-                        return result, warm_up
+                        return result, needed
+                    needed = GROWTH * warm_up
             raise AssertionError("The last attempt has no seams.")
 
         most = lanes * min(TAPE_STEPS_PER_LANE, max(1, TAPE_VALUES_PER_LANE // width))
@@ -190,7 +188,7 @@ def _attempts(tape: Tape, lanes: int, warm_up: int, rounded: bool) -> Iterator[t
     whole = tape.cuts_between_sequences(lanes)
     while cost(even, warm_up) < max(cost(whole, 0), cost(even, CHUNK_STEPS)):
         yield even, warm_up
-        warm_up *= 4
+        warm_up *= GROWTH
     yield whole, 0
 
 
@@ -219,18 +217,10 @@ class _Run:
 
     def _chunks(self, start: int, stop: int, room: int, collector: Collector, readouts: Any) -> Iterator[Any]:
         driver = self.driver
+        take = partial(advance, collector, driver.at_once, driver.common, driver.reservoirs)
         for at in range(start, stop, room):
             steps = min(room, stop - at)
             chunk = self.tape.chunk(self.cuts[:-1] + at, self.cuts[1:], steps, room, driver.window)
-            self.states, kept = advance(
-                collector,
-                driver.at_once,
-                driver.common,
-                driver.reservoirs,
-                readouts,
-                self.states,
-                chunk,
-                np.int32(steps),
-            )
+            self.states, kept = take(readouts, self.states, chunk, np.int32(steps))
             driver.tick(0)
             yield jax.device_get(kept)

@@ -1,11 +1,14 @@
 import doctest
 
+import jax
 import numpy as np
 import pytest
 
 import jtt
 from jtt.models.collectors import advance
+from jtt.models.driver import Driver
 from jtt.models.reservoir import draw_reservoir
+from jtt.models.sequences import Arrays
 from jtt.training import grid, sequences
 from tests.reservoir import oracle
 
@@ -166,3 +169,15 @@ def test_constant_inputs_give_the_mean():
 def test_mistakes_are_named(inputs, targets, settings, message):
     with pytest.raises(jtt.JttError, match=message):
         jtt.fit_reservoir(inputs, targets, **settings)
+
+
+def test_vmapping_over_reservoirs_as_on_a_gpu_changes_nothing():
+    reservoirs = [draw_reservoir(each, 1) for each in jtt.reservoir_grid(**SMALL, leak_rate=[1, 0.5])]
+    stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *reservoirs)
+    driver = Driver(stacked, Arrays([x[:, None] for x in X]), window=1, warm_up=2, device=jax.devices()[0])
+    driver.at_once = True
+    ((_, states),), (moments,) = driver.outputs([1], None), driver.moments([1], 0, "float64")
+    for reservoir, own, gram in zip(reservoirs, states, moments.gram, strict=True):
+        np.testing.assert_allclose(own.T, expected := oracle.states(reservoir, X[1], 1), atol=1e-5)
+        np.testing.assert_allclose(gram[:-1, :-1], expected.T @ expected, atol=1e-2)
+    assert driver.warm_up > 2
