@@ -1,6 +1,8 @@
 """What every benchmark reports, and how it reads a clock and finds real data."""
 
 import os
+import resource
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -51,3 +53,8 @@ def real_data(name: str) -> Path:
     if "JTT_TEST_DATA" not in os.environ:
         raise Skipped("JTT_TEST_DATA does not name a folder of real corpora")
     return Path(os.environ["JTT_TEST_DATA"]) / name
+
+
+def peak_gib() -> float:
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)

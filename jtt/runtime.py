@@ -16,8 +16,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 # On NVIDIA cards float32 products default to TF32, whose noise would swamp SCG's comparison of two losses.
 PRECISION = jax.lax.Precision.HIGHEST
-# XLA otherwise uses only half of each AVX-512 register. Other processors ignore it.
-COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+COMPILER_OPTIONS = {
+    # XLA otherwise uses only half of each AVX-512 register. Other processors ignore it.
+    "xla_cpu_prefer_vector_width": 512,
+    # Every core has work of its own, and handing parts of a step to other threads costs more than it saves.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
 
 
 def kernel(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -50,7 +50,7 @@ class Agent(NamedTuple):
 
 
 class EndOfTurn(NamedTuple):
-    """An agent for each budget, with the model and with the timeout alone. Without events to tune on, none."""
+    """An agent for each budget, with the model and the timeout alone. None without events to tune on."""
 
     shifts: int
     holds: int
@@ -59,7 +59,7 @@ class EndOfTurn(NamedTuple):
 
 
 def waits(model: Model, conversations: Sequence[Conversation], heard: Sequence[Conversation]) -> list[Waits]:
-    """The silences of `conversations`, as lived through by a model whose input is `heard`."""
+    """The silences of `conversations`, as they seem to a model whose input is `heard`."""
     step_us = model.framing.step_us
     found = [find_silences(conversation, model.framing, SHORTEST_US) for conversation in conversations]
     frames = 1 + LISTENING_US // step_us

@@ -9,7 +9,7 @@ import jtt
 from jtt.corpus.framing import MICROSECONDS
 from jtt.errors import JttError
 
-FORMATS = {"s16le": np.dtype("<i2"), "f32le": np.dtype("<f4")}
+FORMATS: dict[str, np.dtype] = {"s16le": np.dtype("<i2"), "f32le": np.dtype("<f4")}
 CONTAINERS = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"NIST", b"FORM")
 READ_BYTES = 2**18
 

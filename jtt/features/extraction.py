@@ -5,12 +5,12 @@ nothing later than its own frame.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from jtt.corpus.conversation import Conversation
 from jtt.errors import JttError, check_choice
@@ -26,6 +26,9 @@ Frame = Mapping[str, Array]
 
 
 class State(NamedTuple):
+    """`choices` are the loudness features' places in `LOUDNESS`. As data, they need no new kernel."""
+
+    choices: Array | np.ndarray
     statistics: Statistics | None
     memory: memory.Memory | None
 
@@ -76,6 +79,15 @@ class Extractor:
         names = (ENERGY if name in LOUDNESS else name for name in self.names)
         return [name for name in dict.fromkeys(names) if name not in (ACTIVITY, MEMORY)]
 
+    @property
+    def generic(self) -> "Extractor":
+        """One that takes the same steps from this one's `start`, and is the same for many features."""
+        return replace(self, features="+".join("z" if n in LOUDNESS and n != "e" else n for n in self.names))
+
+    @property
+    def choices(self) -> np.ndarray:
+        return np.array([[*LOUDNESS].index(name) for name in self.names if name in LOUDNESS], np.float32)
+
     def check(self, conversation: Conversation) -> None:
         """Raise unless the features can be computed for this conversation."""
         for name in self.names:
@@ -96,12 +108,9 @@ class Extractor:
         """The state before frame 0. Only whole-conversation statistics look at `conversation`."""
         statistics = None
         if self.uses_loudness:
-            statistics = (
-                prior.whole(conversation)
-                if self.sees_whole_conversation and conversation
-                else prior.statistics()
-            )
-        return State(statistics, memory.start() if self.summary_size else None)
+            whole = self.sees_whole_conversation
+            statistics = prior.whole(conversation) if whole and conversation else prior.statistics()
+        return State(self.choices, statistics, memory.start() if self.summary_size else None)
 
     def silence(self, state: State) -> Values:
         """The values before frame 0: those of digital silence, and zero for the user's features."""
@@ -110,19 +119,24 @@ class Extractor:
 
     def step(self, state: State, frame: Frame) -> tuple[State, Values]:
         frame = {name: value.astype(jnp.float32) for name, value in frame.items()}
-        statistics, past = state
+        choices, statistics, past = state
         if statistics is not None and not self.sees_whole_conversation:
             statistics = statistics.including(frame[ENERGY], frame[ACTIVITY])
         if past is not None:
             partner = frame[ACTIVITY][::-1] * self.hears_partner
             past = memory.observe(past, frame[ACTIVITY], partner, self.step_seconds)
-        state = State(statistics, past)
+        state = State(choices, statistics, past)
         return state, self._values(state, frame)
 
     def _values(self, state: State, frame: Frame) -> Values:
+        choices = iter(jnp.asarray(state.choices, jnp.int32))
+
         def value(name: str) -> Array:
             if name in LOUDNESS and state.statistics is not None:
-                return LOUDNESS[name](frame[ENERGY], frame[ACTIVITY], state.statistics)
+                every = [
+                    feature(frame[ENERGY], frame[ACTIVITY], state.statistics) for feature in LOUDNESS.values()
+                ]
+                return lax.select_n(next(choices), *every)
             return frame[name]
 
         nothing = jnp.zeros((2, 0), jnp.float32)

@@ -11,7 +11,7 @@ from jtt.runtime import cores, on_every_core
 
 PyTree = Any
 MOST_LANES = 64
-CHUNK_STEPS = 512
+CHUNK_STEPS, SHORT_STEPS = 512, 4096
 
 
 def scan_lanes(
@@ -29,34 +29,33 @@ def fill_lanes(
     sequences: Sequence[PyTree],
     take: Callable[[int, int, PyTree], None],
 ) -> None:
-    """`run_lanes` on every core, handing what it yields to `take`."""
-    threads = max(1, min(cores(), len(sequences) // MOST_LANES))
-
-    def fill(first: int) -> None:
-        for index, at, outputs in run_lanes(advance, starts[first::threads], sequences[first::threads]):
-            take(first + index * threads, at, outputs)
-
-    list(on_every_core(fill, range(threads)))
-
-
-def run_lanes(
-    advance: Callable[[PyTree, PyTree], tuple[PyTree, PyTree]],
-    starts: Sequence[PyTree],
-    sequences: Sequence[PyTree],
-) -> Iterator[tuple[int, int, PyTree]]:
-    """Feed sequences, side by side and a chunk at a time, to a compiled `scan_lanes`.
+    """Feed sequences, side by side and a chunk at a time, to a compiled `scan_lanes` on every core.
 
     Args:
         advance: Takes states and a chunk, and returns new states and the chunk's outputs.
         starts: Each sequence's first state.
         sequences: Pytrees of (steps, ...) arrays.
-
-    Yields:
-        A sequence's index, a step, and its outputs from that step on. A sequence's pieces come in order.
+        take: Gets a sequence's index, a step, and its outputs from that step on, in order.
     """
+    threads = max(1, min(cores(), len(sequences) // MOST_LANES))
+
+    def fill(first: int) -> None:
+        for index, at, outputs in _run_lanes(advance, starts[first::threads], sequences[first::threads]):
+            take(first + index * threads, at, outputs)
+
+    list(on_every_core(fill, range(threads)))
+
+
+def _run_lanes(
+    advance: Callable[[PyTree, PyTree], tuple[PyTree, PyTree]],
+    starts: Sequence[PyTree],
+    sequences: Sequence[PyTree],
+) -> Iterator[tuple[int, int, PyTree]]:
     lengths = np.array([len(jax.tree.leaves(sequence)[0]) for sequence in sequences], int)
     order = np.argsort(-lengths, kind="stable")
-    lanes = min(MOST_LANES, 1 << (len(order) - 1).bit_length())
+    # On short sequences, idle lanes cost less than compiling for another number of them.
+    needed = 1 << (len(order) - 1).bit_length() if lengths.max(initial=0) > SHORT_STEPS else MOST_LANES
+    lanes = min(MOST_LANES, needed)
     for first in range(0, len(order), lanes):
         batch = order[first : first + lanes].tolist()
         steps = -(-lengths[batch[0]] // CHUNK_STEPS) * CHUNK_STEPS

@@ -67,7 +67,7 @@ def feature_table(
     sides = list(zip(*map(layout.sides, table), strict=True))
     starts = [extractor.start(prior, conversation) for conversation in conversations]
     distinct = starts if extractor.sees_whole_conversation else starts[:1]
-    silences = jax.device_get([_silence(extractor, start) for start in distinct])
+    silences = jax.device_get([_silence(extractor.generic, start) for start in distinct])
 
     def take(index: int, at: int, piece: Values) -> None:
         for view, values, silence in zip(sides[index], piece, silences[index % len(silences)], strict=True):
@@ -76,7 +76,7 @@ def feature_table(
             view[:, layout.context + at :][:, : len(values)] = values.swapaxes(0, 1)
 
     frames = [extractor.frames(conversation) for conversation in conversations]
-    fill_lanes(partial(_advance, extractor), starts, frames, take)
+    fill_lanes(partial(_advance, extractor.generic), starts, frames, take)
     return Values(*table)  # type: ignore[arg-type]
 
 

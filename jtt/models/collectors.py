@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import jax
@@ -11,11 +10,9 @@ from jax import Array, lax
 
 from jtt.models.reservoir import Reservoir, read_out
 from jtt.models.tape import Rows
-from jtt.runtime import COMPILER_OPTIONS, PRECISION
+from jtt.runtime import PRECISION, kernel
 
 TILE = 64
-# Every core has tapes of its own, and handing parts of a step to other threads costs more than it saves.
-ONE_THREAD = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 
 
 @dataclass(frozen=True)
@@ -74,11 +71,7 @@ class Products:
 Collector = Nothing | Outputs | Products
 
 
-@partial(
-    jax.jit,
-    static_argnames=("collector", "at_once", "common"),
-    compiler_options=COMPILER_OPTIONS | ONE_THREAD,
-)
+@kernel("collector", "at_once", "common")
 def advance(
     collector: Collector,
     at_once: bool,

@@ -1,6 +1,7 @@
 """Features, contexts and predictors joined into one recurrence over frames."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -26,6 +27,12 @@ class Predictor(Protocol):
     def step(self, state: Any, inputs: Array) -> tuple[Any, Array]: ...
 
 
+class Component(NamedTuple):
+    predictor: Predictor
+    inputs: Inputs
+    weight: float = 1.0
+
+
 class Past(NamedTuple):
     """What is remembered for one set of features."""
 
@@ -37,82 +44,91 @@ class Past(NamedTuple):
 class State(NamedTuple):
     """`probabilities` are both parties', for the frame after the last one seen."""
 
-    pasts: dict[str, Past]
+    pasts: tuple[Past, ...]
     predictors: tuple[Any, ...]
     probabilities: Array
+
+
+class View(NamedTuple):
+    """Which past a predictor reads, and how much of it."""
+
+    past: int
+    parties: int
+    context: int
+
+    def vectors(self, past: Past) -> Array:
+        """(2, width): each party's input vector."""
+
+        def vector(order: int) -> Array:
+            summary = past.summary[::order][: self.parties]
+            return jnp.append(summary, past.window[: self.context, ::order][:, : self.parties])
+
+        return jnp.stack([vector(1), vector(-1)])
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Forecaster:
-    """A weighted mean of the probabilities of some predictors, each with its own inputs."""
+    """A weighted mean of the probabilities of some predictors.
+
+    Attributes:
+        choices, extractors: For each past, what tells its features apart and its generic extractor.
+    """
 
     predictors: tuple[Predictor, ...]
     weights: np.ndarray
-    inputs: tuple[Inputs, ...] = field(metadata={"static": True})
-    statistics: str = field(metadata={"static": True})
-    step_seconds: float = field(metadata={"static": True})
+    choices: tuple[np.ndarray, ...]
+    extractors: tuple[Extractor, ...] = field(metadata={"static": True})
+    views: tuple[View, ...] = field(metadata={"static": True})
 
-    @property
-    def sources(self) -> list[Extractor]:
-        """Each predictor's extractor."""
-        return [inputs.extractor(self.statistics, self.step_seconds) for inputs in self.inputs]
-
-    @property
-    def extractors(self) -> dict[str, Extractor]:
-        return {repr(extractor): extractor for extractor in self.sources}
+    @staticmethod
+    def of(components: Sequence[Component], statistics: str, step_seconds: float) -> "Forecaster":
+        predictors, inputs, weights = zip(*components, strict=True)
+        single = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float64 else x, predictors)
+        each = [own.extractor(statistics, step_seconds) for own in inputs]
+        distinct = list(dict.fromkeys(each))
+        views = [
+            View(distinct.index(e), own.parties, own.context) for e, own in zip(each, inputs, strict=True)
+        ]
+        choices, generic = zip(*((e.choices, e.generic) for e in distinct), strict=True)
+        return Forecaster(single, np.array(weights, np.float32), choices, generic, tuple(views))
 
     @property
     def reader(self) -> Extractor:
         """An extractor that needs all that any predictor needs."""
-        return Extractor(
-            "+".join(inputs.features for inputs in self.inputs), self.statistics, self.step_seconds
-        )
+        return replace(self.extractors[0], features="+".join(e.features for e in self.extractors))
 
-    def origins(self, prior: Prior, conversation: Conversation | None = None) -> dict[str, extraction.State]:
-        return {name: extractor.start(prior, conversation) for name, extractor in self.extractors.items()}
+    def origins(self, prior: Prior, conversation: Conversation | None = None) -> list[extraction.State]:
+        each = zip(self.extractors, self.choices, strict=True)
+        return [extractor.start(prior, conversation)._replace(choices=choices) for extractor, choices in each]
 
-    def start(self, origins: dict[str, extraction.State]) -> State:
+    def start(self, origins: list[extraction.State]) -> State:
         """The state before frame 0."""
-        pasts = {}
-        for name, extractor in self.extractors.items():
-            context = max(
-                i.context for i, own in zip(self.inputs, self.sources, strict=True) if own == extractor
-            )
-            framed, summary = extractor.silence(origins[name])
-            pasts[name] = Past(origins[name], jnp.broadcast_to(framed, (context, *framed.shape)), summary)
+        pasts = []
+        for index, (extractor, origin) in enumerate(zip(self.extractors, origins, strict=True)):
+            context = max(view.context for view in self.views if view.past == index)
+            framed, summary = extractor.silence(origin)
+            pasts.append(Past(origin, jnp.broadcast_to(framed, (context, *framed.shape)), summary))
         starts = tuple(jax.tree.map(lambda x: jnp.stack([x, x]), p.start()) for p in self.predictors)
         return self._forecast(pasts, starts)
 
     def step(self, state: State, frame: Frame) -> State:
-        pasts = {}
-        for name, extractor in self.extractors.items():
-            past = state.pasts[name]
+        pasts = []
+        for extractor, past in zip(self.extractors, state.pasts, strict=True):
             extracted, (framed, summary) = extractor.step(past.extraction, frame)
-            pasts[name] = Past(extracted, jnp.concatenate([framed[None], past.window[:-1]]), summary)
+            pasts.append(Past(extracted, jnp.concatenate([framed[None], past.window[:-1]]), summary))
         return self._forecast(pasts, state.predictors)
 
-    def _forecast(self, pasts: dict[str, Past], states: tuple[Any, ...]) -> State:
+    def _forecast(self, pasts: list[Past], states: tuple[Any, ...]) -> State:
         stepped = [
-            jax.vmap(predictor.step)(state, _input_vectors(pasts[repr(source)], inputs))
-            for predictor, inputs, source, state in zip(
-                self.predictors, self.inputs, self.sources, states, strict=True
-            )
+            jax.vmap(predictor.step)(state, view.vectors(pasts[view.past]))
+            for predictor, view, state in zip(self.predictors, self.views, states, strict=True)
         ]
         mean = sum(self.weights[i] * jax.nn.sigmoid(log_odds) for i, (_, log_odds) in enumerate(stepped))
-        return State(pasts, tuple(state for state, _ in stepped), jnp.minimum(mean, 1).astype(jnp.float32))
-
-
-def _input_vectors(past: Past, inputs: Inputs) -> Array:
-    """(2, width): each party's view of the past."""
-
-    def view(order: int) -> Array:
-        summary = past.summary[::order][: inputs.parties]
-        return jnp.append(summary, past.window[: inputs.context, ::order][:, : inputs.parties])
-
-    return jnp.stack([view(1), view(-1)])
+        probabilities = jnp.minimum(mean, 1).astype(jnp.float32)
+        return State(tuple(pasts), tuple(state for state, _ in stepped), probabilities)
 
 
 @kernel()
-def first_state(forecaster: Forecaster, origins: dict[str, extraction.State]) -> State:
+def first_state(forecaster: Forecaster, origins: list[extraction.State]) -> State:
     return forecaster.start(origins)

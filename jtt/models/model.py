@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
@@ -14,20 +14,15 @@ from jtt.corpus.conversation import Conversation, Corpus
 from jtt.corpus.framing import Framing
 from jtt.errors import JttError
 from jtt.features.contexts import Inputs
+from jtt.features.extraction import Extractor
 from jtt.features.loudness import Prior
 from jtt.models import offline
-from jtt.models.forecaster import Forecaster, Predictor
+from jtt.models.forecaster import Component, Forecaster, Predictor
 from jtt.models.predictors import PREDICTORS
 from jtt.models.storage import open_arrays, save_arrays
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("switchboard.npz")
-
-
-class Component(NamedTuple):
-    predictor: Predictor
-    inputs: Inputs
-    weight: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +49,7 @@ class Model:
 
     @cached_property
     def forecaster(self) -> Forecaster:
-        predictors, inputs, weights = zip(*self.components, strict=True)
-        single = jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == np.float64 else x, predictors)
-        return Forecaster(
-            single, np.array(weights, np.float32), inputs, self.statistics, self.framing.step_seconds
-        )
+        return Forecaster.of(self.components, self.statistics, self.framing.step_seconds)
 
     @property
     def needs_audio(self) -> bool:
@@ -95,7 +86,9 @@ class Model:
             raise JttError(
                 f"{self.name} needs a corpus read with {self.framing}, not {conversations.framing}."
             )
-        reader = self.forecaster.reader
+        reader = Extractor(
+            "+".join(dict.fromkeys(component.inputs.features for component in self.components))
+        )
         for conversation in conversations:
             reader.check(conversation)
         return list(conversations)
@@ -119,9 +112,7 @@ def load_model(path: str | Path) -> Model:
         for index, entry in enumerate(header["components"]):
             kind = PREDICTORS[entry["kind"]]
             predictor = kind(*(arrays[f"{index}/{name}"] for name in kind._fields))
-            if not all(np.isfinite(array).all() for array in predictor):
-                raise ValueError("a weight is not finite")
-            components.append(Component(predictor, Inputs(**entry["inputs"]), float(entry["weight"])))
+            components.append(_sound(Component(predictor, Inputs(**entry["inputs"]), float(entry["weight"]))))
         return Model(
             SHIPPED.stem if shipped else header["name"],
             tuple(components),
@@ -133,6 +124,19 @@ def load_model(path: str | Path) -> Model:
             tuple(header["notes"]),
             arrays["tuned_on"],
         )
+
+
+def _sound(component: Component) -> Component:
+    predictor, inputs, _ = component
+    if not all(np.isfinite(array).all() for array in predictor._asdict().values()):
+        raise ValueError("a weight is not finite")
+    jax.eval_shape(_one_step, predictor, np.zeros(inputs.width, np.float32))
+    return component
+
+
+def _one_step(predictor: Predictor, inputs: jax.Array) -> Any:
+    """Tracing this fails unless the shapes fit."""
+    return predictor.step(predictor.start(), inputs)
 
 
 def as_model(model: Model | str | Path) -> Model:

@@ -29,4 +29,6 @@ class Network(NamedTuple):
 
     def predict(self, inputs: ArrayLike) -> np.ndarray:
         """The probability of a 1 for each row of (..., inputs)."""
-        return np.asarray(jax.nn.sigmoid(self.step((), jnp.asarray(inputs, float))[1]))
+        # Inputs far from zero, such as dates, would lose their differences in float32.
+        with jax.enable_x64():
+            return np.asarray(jax.nn.sigmoid(self.step((), jnp.asarray(inputs, float))[1]))

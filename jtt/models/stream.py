@@ -1,7 +1,6 @@
 """Live prediction, for one call or for many at once."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from pathlib import Path
 
 import jax
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from jtt.corpus.framing import MICROSECONDS
 from jtt.errors import JttError
 from jtt.features.extraction import ACTIVITY
-from jtt.features.listening import Listener, checked_frames
+from jtt.features.listening import Heard, Listener, checked_frames
 from jtt.models.live import Stepper
 from jtt.models.model import Model, as_model
 from jtt.models.turns import lookahead, shift_probability
@@ -44,6 +43,8 @@ class Stream:
         # One call is too little work to repay the trip to a GPU.
         self._stepper = Stepper(self.model, 1, jax.local_devices(backend="cpu")[0])
         self._listener = Listener(self._stepper.sources, self.model.framing, sample_rate, detect)
+        self.frames: int
+        self._heard: Heard
         self.reset()
 
     @property
@@ -87,7 +88,8 @@ class Stream:
     def reset(self) -> None:
         """Start a new call."""
         self._stepper.reset(np.ones(1, bool))
-        self._heard, self.frames = self._listener.init(), 0
+        self._heard = self._listener.init()
+        self.frames = 0
 
 
 class Streams:
@@ -101,17 +103,17 @@ class Streams:
     def __init__(
         self, model: Model | str | Path, calls: int, sample_rate: int | None = None, *, detect: bool = True
     ) -> None:
-        if not (isinstance(calls, Integral) and 1 <= calls <= MOST_CALLS):
+        if calls not in range(1, MOST_CALLS + 1):
             raise JttError(f"calls must be a whole number from 1 to {MOST_CALLS:,}, not {calls!r}.")
-        self.model, self.calls = as_model(model), calls
-        self._stepper = Stepper(self.model, calls)
+        self.model, self.calls = as_model(model), int(calls)
+        self._stepper = Stepper(self.model, self.calls)
         self._listener = Listener(self._stepper.sources, self.model.framing, sample_rate, detect)
         self._samples, rest = divmod((sample_rate or 0) * self.model.framing.step_us, MICROSECONDS)
         if rest:
             raise JttError(
                 f"A frame is no whole number of samples at {sample_rate} Hz. Use a Stream per call."
             )
-        self._heard = [self._listener.init()] * calls
+        self._heard = [self._listener.init()] * self.calls
         self.reset([])
 
     @property

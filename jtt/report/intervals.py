@@ -12,12 +12,13 @@ from jtt.report.figures import DARK, label
 
 def interval_rows(axes: Axes, names: Sequence[str], sets: Mapping[str, Sequence[Interval]]) -> None:
     """A row for each name from the top down, with one or two sets of intervals: a white one, then a dark."""
-    styles = [{"marker": "o", "markerfacecolor": "white"}, {"marker": "s"}][-len(sets) :]
+    styles = [("o", "white"), ("s", DARK)][-len(sets) :]
     for index, (name, intervals) in enumerate(sets.items()):
         value, low, high = _as_arrays(intervals)
         rows = np.arange(len(names)) + 0.36 * (index - (len(sets) - 1) / 2)
         axes.hlines(rows, low, high, color=DARK, linewidth=0.8)
-        axes.plot(value, rows, linestyle="", color=DARK, label=name, **styles[index])
+        marker, face = styles[index]
+        axes.plot(value, rows, marker, color=DARK, markerfacecolor=face, label=name)
     axes.set_yticks(range(len(names)), [label(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from jtt.errors import JttError
 from jtt.machine import versions
@@ -93,4 +93,4 @@ def _hardware(device: str) -> tuple[str, str, str]:
 
 
 def _run(name: str, group: Group) -> Any:
-    return distributed.get_worker().plugins[name].pool.run(group, lambda share: None, None)
+    return cast(Shared, distributed.get_worker().plugins[name]).pool.run(group, lambda share: None, None)

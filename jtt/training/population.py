@@ -82,7 +82,8 @@ def train_population(
     if pending := [spec for spec in specs if spec.name not in finished]:
         with open_workers(resources, workspace) as workers:
             kept = f"; {len(specs) - len(pending):,} are already done" * (len(pending) < len(specs))
-            log.info(f"Training {len(pending):,} models on {workers.description}{kept}.")
+            count = f"{len(pending):,} model" + "s" * (len(pending) > 1)
+            log.info(f"Training {count} on {workers.description}{kept}.")
             groups = _plan(_as_first_planned(specs, pending, folder), workspace, workers)
             groups = [group for group in groups if any(spec.name not in finished for spec in group.specs)]
             if folder:

@@ -15,6 +15,8 @@ from jtt.training.devices import worker_devices
 from jtt.training.settings import Resources
 from jtt.training.supervision import Supervisor
 
+BAR = "{percentage:3.0f}%|{bar}| {elapsed} elapsed"
+
 
 class Group(Protocol):
     """Models that train together. It is small and can be pickled: the data that groups share is not in it."""
@@ -53,16 +55,17 @@ def run_groups(
     checkpoint_of: Callable[[Any], Path | None] = lambda group: None,
 ) -> Iterator[tuple[int, Any]]:
     """Start the groups in order, and yield each one's index and result as it finishes."""
-    layout = "{percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} left"
     total, lock = sum(group.cost for group in groups), threading.Lock()
     done = [0.0] * len(groups)
     with tqdm(
-        total=total, bar_format=layout, smoothing=0, disable=not (progress and groups), mininterval=0.5
+        total=total, bar_format=BAR, smoothing=0, disable=not (progress and groups), mininterval=0.5
     ) as bar:
 
         def advance(index: int, share: float) -> None:
             with lock:
                 done[index] += share
+                # At first nearly all of the time is compilation, which says nothing about the rest.
+                bar.bar_format = BAR + ", {remaining} left" * (bar.n > total / 50)
                 bar.update(min(share * groups[index].cost, total - bar.n))
 
         futures = {

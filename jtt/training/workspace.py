@@ -19,8 +19,8 @@ from jtt.features.extraction import BUILT_IN, ENERGY, MEMORY, Extractor, Values
 from jtt.features.loudness import Prior
 from jtt.features.tables import Layout, feature_table
 from jtt.features.targets import Target
-from jtt.models.forecaster import Predictor
-from jtt.models.model import Component, Model, fingerprint
+from jtt.models.forecaster import Component, Predictor
+from jtt.models.model import Model, fingerprint
 from jtt.runtime import aligned_zeros, rounded_up
 from jtt.training.exemplars import Exemplars
 from jtt.training.grid import Spec

@@ -1,0 +1,54 @@
+"""The 80 networks of Laskowski's Figure 1 on Switchboard, beside PyTorch and scikit-learn."""
+
+import numpy as np
+
+import jtt
+from benchmarks.corpora import switchboard
+from benchmarks.matches import Side, cold_and_warm, peer_side, ratio, whitened
+from benchmarks.peers import pytorch, scikit
+from benchmarks.peers.task import Data, Task, in_processes
+from benchmarks.result import Result
+from jtt.features.contexts import Inputs
+from jtt.features.counts import prefix_starts
+from jtt.runtime import cores
+from jtt.training.workspace import Workspace
+
+CONDITIONINGS, CONTEXTS, HIDDEN = ("ci", "ui"), range(10, 0, -1), (8, 4, 2, 1)
+GRID = jtt.Grid(conditioning=CONDITIONINGS, context=CONTEXTS, hidden=HIDDEN)
+TRAINING = jtt.Training(schedule="complete")
+METHOD = (
+    "All 80 trained to completion on both sides, peers by L-BFGS at their default tolerances. jtt's time "
+    "includes counting the contexts; peers get the counts, whitened, for free."
+)
+
+
+def run() -> list[Result]:
+    corpus = switchboard()
+    results, cold, warm = cold_and_warm(lambda: jtt.sweep(corpus, GRID, training=TRAINING))
+    ours = Side(cold, cold - warm, float(np.mean([result.dev_bits for result in results])))
+    tasks = _tasks(corpus)
+    trainers = {"PyTorch": pytorch.train, "scikit-learn": scikit.train}
+    peers = {
+        name: peer_side(in_processes(train, tasks, cores()), len(tasks), cores())
+        for name, train in trainers.items()
+    }
+    return [ratio("Figure 1's 80 networks", ours, peers, 3, 10, METHOD, {"networks": len(tasks)})]
+
+
+def _tasks(corpus: jtt.Corpus) -> list[Task]:
+    workspace, tasks = Workspace(corpus, TRAINING, max(CONTEXTS)), []
+    for conditioning in CONDITIONINGS:
+        tallies = workspace.tallies(Inputs("q", conditioning, max(CONTEXTS)), "next")
+        for context in CONTEXTS:
+            bits = tallies.histories.bits[:, : Inputs("q", conditioning, context).width]
+            sets = whitened(_counted(bits, tallies.train), _counted(bits, tallies.dev))
+            tasks += [Task(*sets, hidden, [(1, TRAINING.max_iterations)]) for hidden in HIDDEN]
+    return tasks
+
+
+def _counted(bits: np.ndarray, tally: np.ndarray) -> Data:
+    rows = prefix_starts(bits)
+    tally = np.add.reduceat(tally, rows)
+    rows, tally = rows[tally.any(axis=1)], tally[tally.any(axis=1)]
+    counts = tally.sum(axis=1)
+    return Data(*(part.astype(np.float32) for part in (bits[rows], tally[:, 1] / counts, counts)))
