@@ -17,9 +17,12 @@ from benchmarks.result import Result, Skipped
 from jtt.machine import describe_machine
 
 BENCHMARKS = ("training", "counted", "reservoirs", "reading", "scaling", "live", "lstm", "gpu")
-ONLY = flags.DEFINE_list("only", list(BENCHMARKS), "The benchmarks to run.")
+ON_REQUEST = ("commands",)
+ONLY = flags.DEFINE_list("only", list(BENCHMARKS), f"The benchmarks to run. There is also {ON_REQUEST[0]}.")
 JSON = flags.DEFINE_bool("json", False, "Print JSON in place of the tables.")
-flags.register_validator(ONLY, lambda names: set(names) <= set(BENCHMARKS), f"Choose from {BENCHMARKS}.")
+flags.register_validator(
+    ONLY, lambda names: set(names or ()) <= {*BENCHMARKS, *ON_REQUEST}, "See --help for the names."
+)
 
 
 def main(arguments: list[str]) -> int:

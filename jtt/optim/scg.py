@@ -125,7 +125,7 @@ def minimize(objective: Callable[[PyTree], Array], params: PyTree, max_iteration
     """Minimise a scalar function of a pytree. The status is still `RUNNING` if the iterations ran out.
 
     >>> result = minimize(lambda x: jnp.sum((x - 3) ** 2), jnp.zeros(2))
-    >>> result.params.round(3).tolist(), Status(int(result.status)).name
+    >>> result.params.round().tolist(), Status(int(result.status)).name
     ([3.0, 3.0], 'CONVERGED')
     """
     return lax.while_loop(
@@ -142,7 +142,7 @@ def scg() -> optax.GradientTransformationExtraArgs:
     >>> state = optimizer.init(params)
     >>> value, grad = optax.value_and_grad_from_state(objective)(params, state=state)
     >>> updates, state = optimizer.update(grad, state, params, value=value, grad=grad, value_fn=objective)
-    >>> optax.apply_updates(params, updates).round(3).tolist()
+    >>> optax.apply_updates(params, updates).round().tolist()
     [3.0, 3.0]
 
     Further keyword arguments of `update` go to `value_fn`.

@@ -65,7 +65,7 @@ def run_groups(
             with lock:
                 done[index] += share
                 # At first nearly all of the time is compilation, which says nothing about the rest.
-                bar.bar_format = BAR + ", {remaining} left" * (bar.n > total / 50)
+                bar.bar_format = BAR + (", {remaining} left" if bar.n > total / 50 else "")
                 bar.update(min(share * groups[index].cost, total - bar.n))
 
         futures = {
