@@ -1,4 +1,4 @@
-"""Every command as a whole process, with an empty and then a warm compilation cache, on four sizes of corpus."""
+"""Every command as a whole process, with an empty and then a warm compilation cache."""
 
 import os
 import shlex
@@ -15,6 +15,7 @@ from benchmarks.result import Result, real_data, timed
 CALL, HARPER, SWITCHBOARD, TENFOLD = "a 30 s call", "Harper Valley", "Switchboard", "ten Switchboards"
 RAGGED = "300 simulated calls, each of another length"
 SPLIT = (HARPER, SWITCHBOARD, TENFOLD)
+FIGURE_1 = "--models=mlp,ngram --conditioning=ui,ci --context=1-10 --hidden=1,2,4,8 --schedule=complete"
 CASES = {
     "--help": [""],
     "demo": [""],
@@ -26,9 +27,7 @@ CASES = {
     "synchrony --out=OUT": [HARPER, SWITCHBOARD],
     "study --out=OUT": [HARPER, SWITCHBOARD],
     "sweep --out=OUT": [*SPLIT, RAGGED],
-    "sweep --out=OUT --models=mlp,ngram --conditioning=ui,ci --context=1-10 --hidden=1,2,4,8 --schedule=complete": [
-        SWITCHBOARD
-    ],
+    f"sweep --out=OUT {FIGURE_1}": [SWITCHBOARD],
     "sweep --out=OUT --features=q+z-floor5 --hidden=5,200 --context=1,50": [HARPER],
     "sweep --out=OUT --hidden=5,200 --context=1,50": [SWITCHBOARD],
     "sweep --out=OUT --features=q+z-floor5 --hidden=5 --seeds=3": [HARPER, RAGGED],

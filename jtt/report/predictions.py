@@ -11,7 +11,8 @@ from jtt.corpus.names import file_stem
 from jtt.corpus.output import new_folder
 from jtt.models.model import Model, as_model
 
-HEADER, ROW = "time,p_a,p_b,speech_a,speech_b\n", "%.15g,%.6g,%.6g,%d,%d\n"
+HEADER = b"time,p_a,p_b,speech_a,speech_b\n"
+DECIMALS = 8
 
 
 def write_predictions(
@@ -29,7 +30,7 @@ def write_predictions(
             zip(conversations, model.predict_all(conversations), strict=True)
         ):
             stem = file_stem(conversation.name)
-            (folder / f"{stem}.csv").write_text(_table(conversation, forecast, model.framing))
+            (folder / f"{stem}.csv").write_bytes(_table(conversation, forecast, model.framing))
             if index < plots and conversation.frames:
                 # matplotlib takes a second to import, which tables alone need not pay.
                 from jtt.report.figures import save_chart
@@ -38,7 +39,27 @@ def write_predictions(
                 save_chart(forecast_chart(model, conversation, forecast), folder / f"{stem}.png")
 
 
-def _table(conversation: Conversation, forecast: np.ndarray, framing: Framing) -> str:
-    time = np.arange(conversation.frames) * framing.step_us / MICROSECONDS
-    cells = np.vstack([time, forecast, conversation.activity]).T.ravel().tolist()
-    return HEADER + ROW * conversation.frames % tuple(cells)
+def _table(conversation: Conversation, forecast: np.ndarray, framing: Framing) -> bytes:
+    """Formatted a column at a time, which is ten times faster than a number at a time."""
+    places = len(f"{framing.step_us % MICROSECONDS:06}".rstrip("0"))
+    time = np.arange(conversation.frames) * framing.step_us // 10 ** (6 - places)
+    probabilities = np.rint(forecast.astype(float) * 10**DECIMALS).astype(np.int32)
+    columns = [
+        (time, places),
+        *((p, DECIMALS) for p in probabilities),
+        *((q, 0) for q in conversation.activity.view(np.uint8)),
+    ]
+    rows = [row for column in columns for row in (*_digits(*column), ord(","))]
+    return HEADER + np.array(np.broadcast_arrays(*rows[:-1], ord("\n")), np.uint8).T.tobytes().replace(
+        b"\0", b""
+    )
+
+
+def _digits(numbers: np.ndarray, places: int) -> list[np.ndarray | int]:
+    """The characters of `numbers / 10**places` from left to right, with 0 in place of leading zeros."""
+    characters: list[np.ndarray | int] = []
+    for place in range(max(places + 1, len(str(numbers.max(initial=0))))):
+        characters += [ord(".")] * (0 < place == places)
+        characters.append((numbers % 10 + ord("0")) * ((numbers > 0) | (place <= places)))
+        numbers = numbers // 10
+    return characters[::-1]

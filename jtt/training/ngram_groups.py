@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jtt.features.contexts import Inputs
-from jtt.features.counts import MOST_BITS
+from jtt.features.counts import MOST_BITS, prefix_starts
 from jtt.models.ngram import fit_ngram
 from jtt.training.grid import Spec
 from jtt.training.supervision import Supervisor
@@ -22,12 +22,16 @@ class NGramGroup:
     def run(self, workspace: Workspace, supervisor: Supervisor) -> list[Trained]:
         (spec,) = self.specs
         tallies = workspace.tallies(self.widest, spec.target)
+        bits = tallies.histories.bits[:, : inputs_of(spec).width]
+        firsts = prefix_starts(bits)
         ngram, log_odds = fit_ngram(
-            tallies.histories.bits[:, : inputs_of(spec).width], tallies.train, tallies.dev
+            bits[firsts], *(np.add.reduceat(t, firsts) for t in (tallies.train, tallies.dev))
         )
         losses = np.logaddexp(0, np.outer(log_odds, [1, -1])) / np.log(2)
         return [
-            workspace.trained(spec, ngram, tallies.part_losses(losses.reshape(-1, 1))[:, 0], status="fitted")
+            workspace.trained(
+                spec, ngram, tallies.part_losses(firsts, losses[..., None])[:, 0], status="fitted"
+            )
         ]
 
 

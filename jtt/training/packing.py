@@ -10,7 +10,9 @@ from jtt.training.kernel import Pack, Weights
 from jtt.training.problems import Problem
 
 MOST_INPUTS = 4096
-TILE_UNITS = 4
+TILE_UNITS = range(1, 9)
+# Large tiles waste units on padding, and every tile costs about as much as this many more units.
+TILE_OVERHEAD = 0.7
 WHITENING_SAMPLE = 16_384
 # Added to the inputs' correlations, so that whitening does not blow up directions that hold only noise.
 WHITENING_RIDGE = 1.0
@@ -37,11 +39,14 @@ class Shape(NamedTuple):
 
     @staticmethod
     def holding(packs: Sequence[Sequence[int]]) -> "Shape":
-        """The least shape that holds each of these lists of hidden sizes."""
-        widest = max(map(max, packs))
-        tile = min(TILE_UNITS, widest)
-        tiles = max(sum(-(-hidden // tile) for hidden in pack) for pack in packs)
-        return Shape(max(map(len, packs)), -(-widest // tile) * tile, tiles, tile)
+        """The cheapest shape that holds each of these lists of hidden sizes."""
+        networks, widest = max(map(len, packs)), max(map(max, packs))
+
+        def tiled(tile: int) -> Shape:
+            tiles = max(sum(-(-hidden // tile) for hidden in pack) for pack in packs)
+            return Shape(networks, -(-widest // tile) * tile, tiles, tile)
+
+        return min(map(tiled, TILE_UNITS), key=lambda shape: shape.tiles * (shape.tile + TILE_OVERHEAD))
 
 
 def work(shape: Shape, inputs: int) -> float:

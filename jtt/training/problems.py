@@ -122,9 +122,10 @@ class Tallies:
         matrix.sum_duplicates()
         return matrix
 
-    def part_losses(self, losses: np.ndarray) -> np.ndarray:
-        """(parts, models) sums, from the (2 * histories, models) loss of each history and label."""
-        losses = losses.astype(np.float64)
+    def part_losses(self, firsts: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        """(parts, models) sums, from the (prefixes, 2, models) losses of the prefixes that begin at `firsts`."""
+        losses = losses.astype(np.float64).repeat(np.diff(firsts, append=len(self.train)), axis=0)
+        losses = losses.reshape(-1, losses.shape[-1])
         return np.vstack([np.einsum("c,cm->m", self.train.ravel(), losses), self._held_out @ losses])
 
 
@@ -175,9 +176,7 @@ class CountedProblem(Problem):
 
     def part_losses(self, losses: Losses) -> np.ndarray:
         pieces = [*map(losses, _pieces(2 * len(self.firsts)))]
-        of_prefixes = np.hstack(pieces).T.reshape(len(self.firsts), 2, -1)
-        of_histories = of_prefixes.repeat(np.diff(self.firsts, append=len(self.tallies.train)), axis=0)
-        return self.tallies.part_losses(of_histories.reshape(-1, of_histories.shape[-1]))
+        return self.tallies.part_losses(self.firsts, np.hstack(pieces).T.reshape(len(self.firsts), 2, -1))
 
 
 def _pieces(exemplars: int) -> list[Subset]:
