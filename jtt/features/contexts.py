@@ -24,10 +24,13 @@ class Inputs:
     def parties(self) -> int:
         return 2 if self.conditioning == "ci" else 1
 
-    def extractor(self, statistics: str, step_seconds: float) -> Extractor:
+    @property
+    def hears_partner(self) -> bool:
         """Only `memory` depends on the conditioning, so other features have one extractor for both."""
-        hears_partner = self.parties == 2 or MEMORY not in self.features.split("+")
-        return Extractor(self.features, statistics, step_seconds, hears_partner)
+        return self.parties == 2 or MEMORY not in self.features.split("+")
+
+    def extractor(self, statistics: str, step_seconds: float) -> Extractor:
+        return Extractor(self.features, statistics, step_seconds, self.hears_partner)
 
     @property
     def width(self) -> int:

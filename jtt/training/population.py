@@ -89,12 +89,14 @@ def train_population(
             if folder:
                 folder.note(device=workers.description)
             checkpoint_of = folder.checkpoint if folder else lambda group: None
-            for index, models in run_groups(workers, groups, resources.progress, checkpoint_of):
-                models = [trained for trained in models if trained.spec.name not in finished]
-                if folder:
-                    folder.save(groups[index], models)
-                finished |= {trained.spec.name: trained for trained in models}
-                on_progress(list(finished.values()))
+            for batch in _batches(groups):
+                for index, models in run_groups(workers, batch, resources.progress, checkpoint_of):
+                    models = [trained for trained in models if trained.spec.name not in finished]
+                    if folder:
+                        folder.save(batch[index], models)
+                    finished |= {trained.spec.name: trained for trained in models}
+                    on_progress(list(finished.values()))
+                workspace.release()
     return [finished.pop(spec.name) for spec in specs] + list(finished.values())
 
 
@@ -115,6 +117,12 @@ def _plan(specs: Sequence[Spec], workspace: Workspace, workers: Workers) -> list
         if own := [spec for spec in specs if spec.model == model]:
             groups += plan(own, workspace, workers.size, workers.platform)
     return groups
+
+
+def _batches(groups: list[Any]) -> list[list[Any]]:
+    """`memory` has one table under `ui` and another under `ci`, and they are too large to hold both."""
+    later = [group for group in groups if not group.widest.hears_partner]
+    return [[group for group in groups if group.widest.hears_partner], later]
 
 
 def needs_audio(specs: Iterable[Spec]) -> bool:

@@ -164,6 +164,10 @@ class Workspace:
                 held = vars(self._latest)[kind] = self._alive[kind, key] = _Held(build())
         return held.value
 
+    def release(self) -> None:
+        """Let go of all that threads still hold."""
+        self._latest = threading.local()
+
     def _table(self, kind: str, extractor: Extractor) -> Values:
         def build() -> Values:
             if not extractor.features:
