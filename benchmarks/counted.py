@@ -1,10 +1,12 @@
 """The 80 networks of Laskowski's Figure 1 on Switchboard, beside PyTorch and scikit-learn."""
 
+from itertools import product
+
 import numpy as np
 
 import jtt
 from benchmarks.corpora import switchboard
-from benchmarks.matches import Side, cold_and_warm, peer_side, ratio, whitened
+from benchmarks.matches import TOLERANCE_BITS, Side, cold_and_warm, peer_side, ratio, whitened
 from benchmarks.peers import pytorch, scikit
 from benchmarks.peers.task import Data, Task, in_processes
 from benchmarks.result import Result
@@ -20,19 +22,42 @@ METHOD = (
     "All 80 trained to completion on both sides, peers by L-BFGS at their default tolerances. jtt's time "
     "includes counting the contexts; peers get the counts, whitened, for free."
 )
+SHARE = 100
+LISTED = f"The peer trains the 8 networks of context 5 on every {SHARE}th exemplar, scaled up."
 
 
 def run() -> list[Result]:
     corpus = switchboard()
     results, cold, warm = cold_and_warm(lambda: jtt.sweep(corpus, GRID, training=TRAINING))
     ours = Side(cold, cold - warm, float(np.mean([result.dev_bits for result in results])))
-    tasks = _tasks(corpus)
-    trainers = {"PyTorch": pytorch.train, "scikit-learn": scikit.train}
-    peers = {
-        name: peer_side(in_processes(train, tasks, cores()), len(tasks), cores())
-        for name, train in trainers.items()
-    }
-    return [ratio("Figure 1's 80 networks", ours, peers, 3, 10, METHOD, {"networks": len(tasks)})]
+    tasks, size = _tasks(corpus), {"networks": len(results)}
+    own = [
+        results.best(conditioning=conditioning, context=context, hidden=hidden).dev_bits
+        for conditioning, context, hidden in product(CONDITIONINGS, CONTEXTS, HIDDEN)
+    ]
+    peers = {}
+    for name, train in {"PyTorch": pytorch.train, "scikit-learn": scikit.train}.items():
+        outcomes = in_processes(train, tasks, cores())
+        peers[name] = peer_side(outcomes, len(tasks), cores())
+        worse = np.array([outcome.dev_bits for outcome in outcomes]) > np.add(own, TOLERANCE_BITS)
+        size[f"networks on which {name} is worse beyond the tolerance"] = int(worse.sum())
+    listed = peer_side(in_processes(scikit.train, _listed(corpus), cores()), len(tasks) * SHARE, cores())
+    return [
+        ratio("Figure 1's 80 networks", ours, peers, 3, 10, METHOD, size),
+        Result(
+            "The same, against scikit-learn on uncounted exemplars", listed.seconds / cold, "x", method=LISTED
+        ),
+    ]
+
+
+def _listed(corpus: jtt.Corpus) -> list[Task]:
+    workspace, tasks = Workspace(corpus, TRAINING, 5), []
+    for conditioning in CONDITIONINGS:
+        problem = workspace.problem(Inputs("q", conditioning, 5), "next")
+        rows = np.arange(0, problem.parts.train.stop, SHARE)
+        data = Data(problem.inputs(rows), np.asarray(problem.data.labels[rows], np.float32))
+        tasks += [Task(*whitened(data, data), hidden, [(1, TRAINING.max_iterations)]) for hidden in HIDDEN]
+    return tasks
 
 
 def _tasks(corpus: jtt.Corpus) -> list[Task]:

@@ -133,6 +133,6 @@ def _scored(budget: float, settings: list[tuple[int, int]], scored: list[Sequenc
         budget,
         threshold if threshold < 1 else None,
         seconds,
-        ratio_interval(cut_off, holds),
-        ratio_interval(waited, shifts),
+        ratio_interval(cut_off, holds).within(0, 1),
+        ratio_interval(waited, shifts).within(0),
     )

@@ -44,7 +44,7 @@ class Evaluation:
     @property
     def bits(self) -> Interval:
         """The cross entropy per frame."""
-        return self.score.interval()
+        return self.score.interval().within(0)
 
     def measures(self) -> dict[str, Interval]:
         """The headline figures by name."""
@@ -105,7 +105,7 @@ def evaluate(
             events still come from `corpus`.
     """
     model = as_model(model)
-    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus, model.framing)
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(model.checked(corpus), model.framing)
     scored, dev = _sets(model, corpus)
     everything = [*scored, *dev]
     inputs = (

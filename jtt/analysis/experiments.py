@@ -149,9 +149,8 @@ def _key(pair: tuple[Result, Result]) -> str:
 
 
 def _mixed(corpus: Corpus, pair: tuple[Result, Result]) -> Trained:
-    result = mix(pair, corpus)
-    bits = Score.joined([result.train, result.dev, result.test]).bits
-    return Trained(result.spec, result.model, bits, {**result.details, "pair": _key(pair)})
+    trained = mix(pair, corpus).as_trained()
+    return trained._replace(details=trained.details | {"pair": _key(pair)})
 
 
 def _as_result(trained: Trained, like: Result) -> Result:

@@ -4,14 +4,13 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from jtt.analysis.mixtures import MIXTURE
 from jtt.analysis.results import Result, Results
 from jtt.analysis.scores import Score
 
 
 def pooled(folds: Sequence[Results]) -> Results:
     """The models that every fold has, with dev summed by conversation and test held out once for each."""
-    by_key = [{_key(result): result for result in fold} for fold in folds]
+    by_key = [{_key(result): result for result in reversed(fold.results)} for fold in folds]
     dev_names = [conversation.name for fold in folds for conversation in fold.corpus.subset("dev")]
     dev_places = np.unique(dev_names, return_inverse=True)[1]
 
@@ -27,5 +26,5 @@ def pooled(folds: Sequence[Results]) -> Results:
 
 
 def _key(result: Result) -> Hashable:
-    # Each fold mixes its own best models.
-    return (MIXTURE, result.spec.target) if result.spec.model == MIXTURE else result.name
+    # Each fold mixes its own best models, so mixtures are matched by their size.
+    return (result.spec.target, len(result.model.components)) if result.spec.blend else result.name

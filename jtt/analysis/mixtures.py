@@ -1,5 +1,6 @@
 """Mixtures: a weighted mean of several models' probabilities, with the weights fitted on dev."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -37,7 +38,7 @@ def mix(parts: Sequence[Result], corpus: Corpus) -> Result:
     mixed["dev"] = weights @ dev
     train, *held_out = (score_of(mixed[name], sets[name], target) for name in SETS)
 
-    spec = _spec([part.spec for part in parts])
+    spec = replace(_spec([part.spec for part in parts]), blend=blend_of(parts))
     components = [
         component._replace(weight=weight * component.weight)
         for weight, model in zip(weights.tolist(), models, strict=True)
@@ -49,6 +50,12 @@ def mix(parts: Sequence[Result], corpus: Corpus) -> Result:
     return Result(
         spec, (model,), train.pooled(), held_out[0], held_out[1], {"status": "fitted", "parts": listing}
     )
+
+
+def blend_of(parts: Sequence[Result]) -> str:
+    """What sets a mixture's name apart from that of any other parts: their number, and a digest."""
+    names = " ".join(sorted(part.name for part in parts))
+    return f"of{len(parts)}-{hashlib.sha256(names.encode()).hexdigest()[:6]}"
 
 
 def fit_weights(likelihood: np.ndarray) -> np.ndarray:

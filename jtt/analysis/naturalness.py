@@ -99,8 +99,7 @@ def _detection(name: str, *errors: tuple[np.ndarray, np.ndarray]) -> Detection:
     esn, opposite = (areas(real, altered, counts) for real, altered in errors)
 
     def interval(found: np.ndarray, least: float) -> Interval:
-        ends = interval_of(found[0], found[1:], size)
-        return Interval(*(None if end is None else float(np.clip(end, least, 1)) for end in ends))
+        return interval_of(float(found[0]), found[1:], size).within(least, 1)
 
     return Detection(name, interval(esn, 0), interval(opposite, 0), interval(esn - opposite, -1))
 

@@ -71,4 +71,8 @@ def baseline_answers(side: Side, following: Side | None) -> dict[str, np.ndarray
 def mean_by_conversation(values: np.ndarray, conversations: np.ndarray) -> Interval:
     """The mean of the values that are defined, with an interval from resampling their conversations."""
     places, defined = np.unique(conversations, return_inverse=True)[1], ~np.isnan(values)
-    return Score(np.bincount(places, np.nan_to_num(values)), np.bincount(places, defined)).interval()
+    return (
+        Score(np.bincount(places, np.nan_to_num(values)), np.bincount(places, defined))
+        .interval()
+        .within(0, 1)
+    )

@@ -9,10 +9,11 @@ from tabulate import tabulate
 
 from jtt.analysis.scores import Score
 from jtt.corpus.conversation import Corpus
-from jtt.errors import JttError
-from jtt.models.model import Model
+from jtt.errors import JttError, check_choice
+from jtt.models.model import Model, fingerprint
 from jtt.training.grid import Spec
 from jtt.training.settings import Training
+from jtt.training.workspace import Trained
 
 DECIMALS = 6
 
@@ -43,14 +44,19 @@ class Result:
         """The model, or that of the first fold."""
         return self.models[0]
 
+    def as_trained(self) -> Trained:
+        """As a run folder keeps it."""
+        bits = Score.joined([self.train, self.dev, self.test]).bits
+        return Trained(self.spec, self.model, bits, dict(self.details))
+
     @cached_property
     def dev_bits(self) -> float:
         return self.dev.mean or 0.0
 
     @cached_property
     def columns(self) -> dict[str, Any]:
-        scores = {"train_bits": self.train.mean} | self.dev.interval().columns("dev_bits")
-        scores |= self.test.interval().columns("test_bits")
+        scores = {"train_bits": self.train.mean} | self.dev.interval().within(0).columns("dev_bits")
+        scores |= self.test.interval().within(0).columns("test_bits")
         return (
             self.spec.columns()
             | _rounded(scores)
@@ -101,6 +107,8 @@ class Results:
 
     def where(self, **settings: Any) -> list[Result]:
         """The ranked results whose `Spec` has these values."""
+        for name in settings:
+            check_choice("setting", name, vars(Spec()))
         return [r for r in self if all(getattr(r.spec, name) == value for name, value in settings.items())]
 
     def best(self, **settings: Any) -> Result:
@@ -123,6 +131,15 @@ class Results:
         notes += [
             f"{option} let models see past the start of the frame that they predict." for option in options
         ]
+        trained_on = (
+            set(self.results[0].model.trained_on.tolist()) if self.results and not self.folds else set()
+        )
+        held_out = [c for c in self.corpus if c.split != "train" and c.activity.any()]
+        if copies := [c.name for c in held_out if fingerprint(c) in trained_on]:
+            notes.append(
+                f"{len(copies):,} dev or test conversations, such as {copies[0]!r}, have exactly the speech "
+                "of a training one, so their scores are not held out."
+            )
         return list(dict.fromkeys([*notes, *self.corpus.notes]))
 
     def rows(self) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Cross entropy over conversations, with intervals from resampling them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,6 +23,11 @@ class Interval(NamedTuple):
     value: float | None
     low: float | None
     high: float | None
+
+    def within(self, least: float, most: float = math.inf) -> "Interval":
+        """Without the part that the quantity cannot reach, which few conversations can stretch it into."""
+        low, high = (None if end is None else min(max(end, least), most) for end in self[1:])
+        return Interval(self.value, low, high)
 
     def columns(self, name: str) -> dict[str, float | None]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}

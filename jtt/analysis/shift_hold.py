@@ -11,6 +11,8 @@ from jtt.corpus.conversation import Conversation
 from jtt.models.model import Model
 
 SHORTEST_US, DECISION_US = 250_000, 200_000
+# The area's bootstrap compares every pair of units, so more conversations than this are resampled in runs.
+MOST_RESAMPLED = 1000
 
 
 class Decisions(NamedTuple):
@@ -51,19 +53,22 @@ def score_shift_hold(rounds: Sequence[tuple[Sequence[Decisions], Sequence[Decisi
     ]
     probability, shift = _joined([own for own, _ in scored])
     right = np.concatenate([(own.probability > threshold) == own.shift for own, threshold in scored])
-    owner = np.repeat(np.arange(len(scored)), [len(own.shift) for own, _ in scored])
+    units = min(len(scored), MOST_RESAMPLED)
+    owner = np.repeat(np.arange(len(scored)) * units // len(scored), [len(own.shift) for own, _ in scored])
     # The first row counts every conversation once, and the others are the bootstrap's.
-    draws = np.vstack([np.ones(len(scored)), resamples(len(scored))])
+    draws = np.vstack([np.ones(units), resamples(units)])
 
     def count(events: np.ndarray) -> np.ndarray:
-        return draws @ np.bincount(owner[events], minlength=len(scored))
+        return draws @ np.bincount(owner[events], minlength=units)
 
     def interval(values: np.ndarray) -> Interval:
-        return interval_of(float(values[0]) if np.isfinite(values[0]) else None, values[1:], len(scored))
+        return interval_of(float(values[0]) if np.isfinite(values[0]) else None, values[1:], units).within(
+            0, 1
+        )
 
     with np.errstate(invalid="ignore"):
         accuracy = (count(right & shift) / count(shift) + count(right & ~shift) / count(~shift)) / 2
-        area = ((draws @ _wins(probability, shift, owner, len(scored))) * draws).sum(axis=1)
+        area = ((draws @ _wins(probability, shift, owner, units)) * draws).sum(axis=1)
         area /= count(shift) * count(~shift)
     return ShiftHold(
         int(shift.sum()), int((~shift).sum()), float(np.mean(thresholds)), interval(accuracy), interval(area)

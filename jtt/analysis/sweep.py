@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +55,7 @@ def sweep(
     """
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     training, resources = training or Training(), resources or Resources()
-    specs = list(dict.fromkeys(Grid() if grid is None else grid))
+    specs = list(dict.fromkeys(Grid() if grid is None else _specs(grid)))
     if not 0 <= mix <= MOST_MIXED:
         raise JttError(f"mix must be between 0 and {MOST_MIXED}, not {mix}.")
     if folds is None:
@@ -69,7 +69,7 @@ def sweep(
     def opened(path: Path | None, split: Corpus, **more: Any) -> Any:
         if path is None:
             return nullcontext()
-        return open_run(path, {"command": "sweep", **more} | identity_of(split, specs, training))
+        return open_run(path, {"command": "sweep", **more} | identity_of(split, specs, training, path))
 
     out = None if out is None else Path(out)
     with opened(out, corpora[0], folds=folds) as folder:
@@ -85,6 +85,13 @@ def sweep(
         if folder:
             folder.note(device=own.record.get("device"))
         return _written(pooled(each), folder)
+
+
+def _specs(grid: Iterable[Spec]) -> Iterator[Spec]:
+    for spec in grid:
+        if not isinstance(spec, Spec):
+            raise JttError(f"A grid holds Specs, not {type(spec).__name__}. Join grids as [*one, *another].")
+        yield spec
 
 
 def _sweep_split(
@@ -115,10 +122,16 @@ def _sweep_split(
 
 
 def _with_mixtures(results: Results, best: int, folder: RunFolder | None) -> Results:
-    mixed = [mixtures.mix(results.where(target=target)[:best], results.corpus) for target in results.targets]
-    if folder:
-        for result in mixed:
-            result.model.save(folder.model_path(result.name))
+    """The results and each target's mixture, unless the folder already held that one."""
+    mixed = []
+    for target in results.targets:
+        parts = [result for result in results.where(target=target) if result.spec.model != mixtures.MIXTURE][
+            :best
+        ]
+        if not results.where(blend=mixtures.blend_of(parts)):
+            mixed.append(result := mixtures.mix(parts, results.corpus))
+            if folder:
+                folder.save(result.spec, [result.as_trained()])
     return replace(results, results=[*results, *mixed])
 
 

@@ -53,7 +53,7 @@ def load(values: flags.FlagValues, *, audio: bool = True, framing: Framing | Non
         audio: False skips the energies.
         framing: The one to use, such as a saved model's. Flags that contradict it are refused.
     """
-    return jtt.load_corpus(path(values), framing=_framing(values, framing), audio=audio, **reading(values))
+    return jtt.load_corpus(path(values), framing=framing_of(values, framing), audio=audio, **reading(values))
 
 
 def path(values: flags.FlagValues) -> str:
@@ -67,7 +67,7 @@ def reading(values: flags.FlagValues) -> dict[str, Any]:
     return {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
 
 
-def _framing(values: flags.FlagValues, required: Framing | None) -> Framing | None:
+def framing_of(values: flags.FlagValues, required: Framing | None) -> Framing | None:
     given = {name: getattr(values, name) for name in asdict(Framing()) if values[name].present}
     for name, value in given.items():
         if required and value != getattr(required, name):

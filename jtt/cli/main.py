@@ -14,6 +14,7 @@ from types import ModuleType
 from absl import flags
 
 from jtt.cli import commands
+from jtt.cli.arguments import expanded
 from jtt.errors import JttError, check_choice
 
 COMMANDS = tuple(module.name for module in pkgutil.iter_modules(commands.__path__))
@@ -56,7 +57,7 @@ def _dispatch(arguments: list[str]) -> None:
     if wants_help:
         print(f"{inspect.getdoc(command)}\n\n{_flag_help(values)}")
         return
-    _, *stray = values(["jtt", *arguments])
+    _, *stray = values(["jtt", *expanded(arguments)])
     if stray:
         raise JttError(f"Unexpected argument {stray[0]!r}. Flags are written --name=value; see --help.")
     command.run(values)

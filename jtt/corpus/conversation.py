@@ -1,8 +1,10 @@
 """Conversations as frames, and a corpus of them."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +17,15 @@ from jtt.errors import JttError, check_choice
 SETS = ("train", "dev", "test")
 Segments = tuple[np.ndarray, np.ndarray]
 Speakers = tuple[str | None, str | None]
+_UNSTATED = Framing()
+
+
+class Origin(NamedTuple):
+    """What a conversation takes along when it leaves its corpus for a list."""
+
+    framing: Framing
+    simulated: bool
+    detected: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +45,7 @@ class Conversation:
             given, a `Corpus` fills in the runs of `activity`.
         labels: What the annotation calls each party. Another conversation may use them for other people.
         repairs: What reading dropped, merged, clipped or swapped.
+        origin: Set by the `Corpus` that holds it.
     """
 
     name: str
@@ -45,6 +57,7 @@ class Conversation:
     segments: Segments | None = None
     labels: tuple[str, str] = ("a", "b")
     repairs: tuple[str, ...] = ()
+    origin: Origin | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         try:
@@ -77,13 +90,14 @@ class Corpus:
     """Conversations that share a framing.
 
     Attributes:
+        framing: By default that of the corpus that the conversations come from, or else `Framing()`.
         simulated: The conversations come from jtt's simulator.
         detected: Some speech activity comes from jtt's detector, not from an annotation.
         notes: Sentences that belong beside any result, such as that speakers recur across sets.
     """
 
     conversations: Sequence[Conversation]
-    framing: Framing = field(default_factory=Framing)
+    framing: Framing = _UNSTATED
     simulated: bool = False
     detected: bool = False
     notes: tuple[str, ...] = ()
@@ -100,8 +114,21 @@ class Corpus:
             raise JttError(
                 f"Conversation names must differ by more than case. Repeated: {', '.join(repeated)}."
             )
-        complete = tuple(c if c.segments else replace(c, segments=c.speech(self.framing)) for c in given)
-        vars(self).update(conversations=complete, notes=tuple(dict.fromkeys(self.notes)))
+        origins = {c.origin for c in given if c.origin}
+        framings = {origin.framing for origin in origins} | (
+            {self.framing} if self.framing is not _UNSTATED else set()
+        )
+        if len(framings) > 1:
+            raise JttError(
+                f"One framing is needed, and these meet: {' and '.join(sorted(map(str, framings)))}."
+            )
+        origin = Origin(
+            framings.pop() if framings else Framing(),
+            self.simulated or any(origin.simulated for origin in origins),
+            self.detected or any(origin.detected for origin in origins),
+        )
+        complete = tuple(_adopted(conversation, origin) for conversation in given)
+        vars(self).update(origin._asdict(), conversations=complete, notes=tuple(dict.fromkeys(self.notes)))
 
     def __iter__(self) -> Iterator[Conversation]:
         return iter(self.conversations)
@@ -119,13 +146,24 @@ class Corpus:
         framing = replace(self.framing, alignment=alignment)
         if framing == self.framing:
             return self
-        relabelled = [replace(c, activity=activity_of(c.speech(framing), c.frames, framing)) for c in self]
+        relabelled = [
+            replace(c, activity=activity_of(c.speech(framing), c.frames, framing), origin=None) for c in self
+        ]
         return replace(self, conversations=relabelled, framing=framing)
 
 
 def activity_of(segments: Segments, frames: int, framing: Framing) -> np.ndarray:
     """(2, frames) speech activity of both parties' segments."""
     return np.array([framing.activity(party, frames) for party in segments])
+
+
+def _adopted(conversation: Conversation, origin: Origin) -> Conversation:
+    if conversation.origin == origin and conversation.segments:
+        return conversation
+    # `replace` would check every array again.
+    adopted = copy.copy(conversation)
+    vars(adopted).update(origin=origin, segments=conversation.speech(origin.framing))
+    return adopted
 
 
 def _check_name(name: str) -> None:
@@ -135,13 +173,18 @@ def _check_name(name: str) -> None:
         raise JttError(f"the name is longer than the limit of {MAX_NAME_BYTES} bytes.")
 
 
-def _as_pair(what: str, values: ArrayLike) -> np.ndarray:
+def as_numbers(what: str, values: ArrayLike) -> np.ndarray:
     try:
         array = np.asarray(values)
     except ValueError:
         raise JttError(f"the rows of {what} differ in length.") from None
     if array.dtype.kind not in "biuf":
         raise JttError(f"{what} must hold real numbers, not {array.dtype}.")
+    return array
+
+
+def _as_pair(what: str, values: ArrayLike) -> np.ndarray:
+    array = as_numbers(what, values)
     if array.ndim != 2 or len(array) != 2:
         hint = " Transpose it." if array.shape[1:] == (2,) else ""
         raise JttError(f"{what} must have the shape (2, frames), not {array.shape}.{hint}")

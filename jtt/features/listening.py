@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jtt.corpus.conversation import as_numbers
 from jtt.corpus.framing import Framing
+from jtt.corpus.limits import SAMPLE_RATES
 from jtt.errors import JttError
 from jtt.features.detector import Detector
 from jtt.features.energy import EnergyMeter
@@ -41,9 +43,9 @@ class Listener:
         if sample_rate is None and ENERGY in sources:
             raise JttError("This model needs audio. Give its sample_rate, and then the audio in every chunk.")
         if sample_rate is not None and detect:
-            self._meters[ACTIVITY] = Detector(sample_rate, framing)
+            self._meters[ACTIVITY] = Detector(_whole(sample_rate), framing)
         if sample_rate is not None and ENERGY in sources:
-            self._meters[ENERGY] = EnergyMeter(sample_rate, framing)
+            self._meters[ENERGY] = EnergyMeter(_whole(sample_rate), framing)
 
     def init(self) -> Heard:
         nothing = np.zeros((2, 0), np.float32)
@@ -99,7 +101,7 @@ class Listener:
 
 def checked_frames(name: str, values: ArrayLike) -> np.ndarray:
     """One source's (2,) or (2, n) values as float32."""
-    array = _numbers(_called(name), values)
+    array = as_numbers(_called(name), values)
     if array.ndim not in (1, 2) or len(array) != 2:
         raise JttError(
             f"{_called(name)} needs a row for each of the two parties, not the shape {array.shape}."
@@ -112,7 +114,7 @@ def checked_frames(name: str, values: ArrayLike) -> np.ndarray:
 
 
 def _checked_audio(audio: ArrayLike) -> np.ndarray:
-    samples = _numbers("audio", audio)
+    samples = as_numbers("audio", audio)
     if samples.ndim != 2 or samples.shape[1] != 2:
         raise JttError(f"audio must be (samples, 2), with a channel for each party, not {samples.shape}.")
     if samples.dtype == np.int16:
@@ -124,16 +126,12 @@ def _checked_audio(audio: ArrayLike) -> np.ndarray:
     return samples.astype(np.float32, copy=False)
 
 
-def _numbers(what: str, values: ArrayLike) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise JttError(f"The rows of {what} differ in length.") from None
-    if array.dtype.kind not in "biuf":
+def _whole(sample_rate: int) -> int:
+    if sample_rate not in SAMPLE_RATES:
         raise JttError(
-            f"{what} must be an array of numbers, not {type(values).__name__} ({array.dtype.name})."
+            f"sample_rate must be a whole number of Hz from {SAMPLE_RATES[0]:,}, not {sample_rate!r}."
         )
-    return array
+    return int(sample_rate)
 
 
 def _called(source: str) -> str:

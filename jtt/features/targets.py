@@ -1,5 +1,6 @@
 """What a model predicts: speech in the next frame, at a time ahead, or for most of a future window."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -26,13 +27,16 @@ class Target(NamedTuple):
             return Target()
         if match := re.fullmatch(f"{_SECONDS}(?:-{_SECONDS})?", text):
             seconds = [float(time) for time in match.groups() if time]
-            if max(seconds) <= MOST_SECONDS:
+            whole = all(
+                math.isclose(framing.to_frames(time) * framing.step_seconds, time) for time in seconds
+            )
+            if max(seconds) <= MOST_SECONDS and whole:
                 first, *stop = (framing.to_frames(time) for time in seconds)
                 if (target := Target(first, stop[0] if stop else first + 1)).stop > first:
                     return target
         raise JttError(
-            f"Target {text!r} is not `next`, a time ahead such as 0.5, or a window of at least one frame "
-            f"such as 0.2-0.6, in seconds up to {MOST_SECONDS}."
+            f"Target {text!r} is not `next`, a time ahead such as 0.5, or a window such as 0.2-0.6, in "
+            f"seconds up to {MOST_SECONDS} that are whole {framing.frame_ms:g} ms frames."
         )
 
     def exemplars(self, frames: int) -> int:

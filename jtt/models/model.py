@@ -82,14 +82,12 @@ class Model:
 
     def checked(self, conversations: Corpus | Sequence[Conversation]) -> list[Conversation]:
         """The conversations, if this model can read them."""
-        if isinstance(conversations, Corpus) and conversations.framing != self.framing:
-            raise JttError(
-                f"{self.name} needs a corpus read with {self.framing}, not {conversations.framing}."
-            )
         reader = Extractor(
             "+".join(dict.fromkeys(component.inputs.features for component in self.components))
         )
         for conversation in conversations:
+            if conversation.origin and (framing := conversation.origin.framing) != self.framing:
+                raise JttError(f"{self.name} needs a corpus read with {self.framing}, not {framing}.")
             reader.check(conversation)
         return list(conversations)
 

@@ -29,6 +29,8 @@ def open_arrays(
     path: str | Path, kind: str, version: int
 ) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
     """A file's header and arrays. Whatever goes wrong with them inside the block is blamed on the file."""
+    if not Path(path).is_file():
+        raise JttError(f"{path}: there is no such file.")
     with Path(path).open("rb") as file:
         try:
             arrays = np.lib.npyio.NpzFile(file)

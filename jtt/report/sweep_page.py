@@ -55,11 +55,10 @@ def training_findings(results: Sequence[Result] | Results) -> Iterator[str]:
 
 
 def _winner(results: Results, target: str) -> str:
-    best, test = results.best(target=target), results.held_out(target=target).interval()
+    best, test = results.best(target=target), results.held_out(target=target).interval().within(0)
+    dev = in_words(best.dev.interval().within(0))
     which = "" if target == "next" else f" for target {target}"
-    sentence = (
-        f"The best model on dev{which} is {best.name}, with {in_words(best.dev.interval())} bits per frame."
-    )
+    sentence = f"The best model on dev{which} is {best.name}, with {dev} bits per frame."
     if results.folds:
         return f"{sentence} Where each fold chooses by its own dev set, test is {in_words(test)}."
     return sentence if test.value is None else f"{sentence} On test it scores {in_words(test)}."

@@ -32,6 +32,7 @@ class Spec:
         hidden: Hidden units, the paper's J.
         weight_decay: Half of this times the squared weights is added to the mean loss in nats.
         units, ..., washout: A reservoir's, as in `ReservoirSettings`. Its input window is the context.
+        blend: For a `mixture`, a digest of the names of its parts.
     """
 
     model: str = "mlp"
@@ -49,6 +50,17 @@ class Spec:
     leak_rate: float | None = None
     ridge: float | None = None
     washout: int | None = None
+    blend: str | None = None
+
+    def check(self) -> None:
+        """Raise unless a sweep can train this."""
+        check_choice("model", self.model, MODELS)
+        check_choice("conditioning", self.conditioning, CONDITIONINGS)
+        whole_numbers("context", self.context, MOST_CONTEXT)
+        if self.model == "mlp":
+            network_axes(self.hidden or 0, 1, self.weight_decay or 0)
+        if self.model == "ngram" and self.features != "q":
+            raise JttError(f"N-grams read `q` alone, not {self.features!r}.")
 
     @property
     def reservoir(self) -> ReservoirSettings:
@@ -65,6 +77,7 @@ class Spec:
         parts += [f"wd{self.weight_decay}"] * bool(self.weight_decay)
         parts += name_parts(vars(self))
         parts += [f"s{self.seed}"] * (self.seed is not None)
+        parts += [self.blend] if self.blend else []
         return file_stem("_".join(parts))
 
     @staticmethod
@@ -74,7 +87,9 @@ class Spec:
 
     def columns(self) -> dict[str, Any]:
         """The settings as columns of a table."""
-        return {"name": self.name} | {field.name: getattr(self, field.name) for field in fields(self)}
+        return {"name": self.name} | {
+            field.name: getattr(self, field.name) for field in fields(self) if field.name != "blend"
+        }
 
 
 @dataclass(frozen=True)

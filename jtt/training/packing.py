@@ -16,6 +16,8 @@ TILE_OVERHEAD = 0.7
 WHITENING_SAMPLE = 16_384
 # Added to the inputs' correlations, so that whitening does not blow up directions that hold only noise.
 WHITENING_RIDGE = 1.0
+# Any less, and the weights that undo an input's scale could overflow float32.
+LEAST_RANGE = 1e-20
 FIRST_SCALE = 0.3
 OUTPUT_GAIN = 3.0
 
@@ -131,7 +133,7 @@ def _whitening(inputs: np.ndarray, counts: np.ndarray, gains: np.ndarray) -> np.
     """
     mean = np.average(inputs, axis=0, weights=counts)
     covariance = np.atleast_2d(np.cov(inputs, rowvar=False, aweights=counts, ddof=0))
-    constant = np.ptp(inputs, axis=0) == 0
+    constant = np.ptp(inputs, axis=0) < LEAST_RANGE
     deviation = np.where(constant, np.maximum(1, np.abs(mean)), np.sqrt(np.diag(covariance))) / gains
     correlation = covariance / np.outer(deviation, deviation) + np.diag(WHITENING_RIDGE + constant)
     scale = np.linalg.inv(np.linalg.cholesky(correlation / (1 + WHITENING_RIDGE))) / deviation

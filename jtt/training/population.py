@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -15,7 +16,7 @@ from jtt.training.network_groups import plan_networks
 from jtt.training.ngram_groups import plan_ngrams
 from jtt.training.packing import MOST_INPUTS
 from jtt.training.reservoir_groups import check_sweep_reservoirs, plan_reservoirs
-from jtt.training.run_folder import RunFolder, corpus_identity
+from jtt.training.run_folder import RunFolder, corpus_identity, recorded_sources
 from jtt.training.settings import Resources, Training
 from jtt.training.workers import Workers, open_workers, run_groups
 from jtt.training.workspace import Trained, Workspace, inputs_of
@@ -34,6 +35,8 @@ def prepare_workspace(corpus: Corpus, specs: Sequence[Spec], training: Training)
     if not specs:
         raise JttError("There are no models to train.")
     check_size(len(specs))
+    for spec in specs:
+        spec.check()
     workspace = Workspace(corpus, training, max(spec.context for spec in specs))
     for target in {spec.target for spec in specs}:
         workspace.check_sets(target)
@@ -61,9 +64,12 @@ def prepare_workspace(corpus: Corpus, specs: Sequence[Spec], training: Training)
     return workspace
 
 
-def identity_of(corpus: Corpus, specs: Sequence[Spec], training: Training) -> dict[str, Any]:
-    """All that these models' results depend on, apart from their own settings."""
-    return corpus_identity(corpus, _sources(specs)) | asdict(training)
+def identity_of(
+    corpus: Corpus, specs: Sequence[Spec], training: Training, out: Path | None = None
+) -> dict[str, Any]:
+    """All that the results of these models and of those in `out` depend on, apart from their own settings."""
+    earlier = [name for name in recorded_sources(out) if all(name in c.features for c in corpus)]
+    return corpus_identity(corpus, sorted({*_sources(specs), *earlier})) | asdict(training)
 
 
 def train_population(
@@ -125,9 +131,9 @@ def _batches(groups: list[Any]) -> list[list[Any]]:
     return [[group for group in groups if group.widest.hears_partner], later]
 
 
-def needs_audio(specs: Iterable[Spec]) -> bool:
-    """Whether any of these models reads energies."""
-    return ENERGY in _sources(specs)
+def needs_audio(specs: Iterable[Spec], out: str | Path | None = None) -> bool:
+    """Whether any of these models, or any that `out` already holds, reads energies."""
+    return ENERGY in [*_sources(specs), *recorded_sources(out)]
 
 
 def _sources(specs: Iterable[Spec]) -> list[str]:

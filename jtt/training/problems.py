@@ -123,7 +123,7 @@ class Tallies:
         return matrix
 
     def part_losses(self, firsts: np.ndarray, losses: np.ndarray) -> np.ndarray:
-        """(parts, models) sums, from the (prefixes, 2, models) losses of the prefixes that begin at `firsts`."""
+        """(parts, models) sums, from (prefixes, 2, models) losses of prefixes that begin at `firsts`."""
         losses = losses.astype(np.float64).repeat(np.diff(firsts, append=len(self.train)), axis=0)
         losses = losses.reshape(-1, losses.shape[-1])
         return np.vstack([np.einsum("c,cm->m", self.train.ravel(), losses), self._held_out @ losses])

@@ -42,7 +42,7 @@ class RunFolder:
 
     def finished(self) -> dict[str, Trained]:
         found = {}
-        for file in sorted(self.path.glob("scores/*.npz")):
+        for file in sorted(self.path.glob("scores/*.npz"), key=lambda file: file.stat().st_mtime_ns):
             with open_arrays(file, "scores", FORMAT_VERSION) as (header, arrays):
                 rows = [(Spec.from_dict(row["spec"]), row["details"]) for row in header["models"]]
                 bits = arrays["bits"]
@@ -58,13 +58,8 @@ class RunFolder:
             "models": [{"spec": asdict(trained.spec), "details": trained.details} for trained in models]
         }
         bits = np.array([trained.bits for trained in models])
-        save_arrays(
-            self._file("scores", _digest(repr(group).encode())),
-            "scores",
-            FORMAT_VERSION,
-            header,
-            {"bits": bits},
-        )
+        file = self._file("scores", _digest(repr([trained.spec.name for trained in models]).encode()))
+        save_arrays(file, "scores", FORMAT_VERSION, header, {"bits": bits})
         self.checkpoint(group).unlink(missing_ok=True)
 
     def model_path(self, name: str) -> Path:
@@ -114,6 +109,12 @@ def corpus_identity(corpus: Corpus, sources: Sequence[str] = ()) -> dict[str, An
     return identity | {
         f"`{name}` feature": _digest(*(c.features[name].tobytes() for c in corpus)) for name in sources
     }
+
+
+def recorded_sources(path: str | Path | None) -> list[str]:
+    """The frame features that the models in a folder have read."""
+    identity = _earlier_record(Path(path), {}).get("identity", {}) if path else {}
+    return [key[1:].removesuffix("` feature") for key in identity if key.startswith("`")]
 
 
 def _earlier_record(path: Path, identity: Mapping[str, Any]) -> dict[str, Any]:

@@ -90,7 +90,7 @@ def rewritten(path, **changes):
         (lambda path: rewritten(path, header={"version": 2}), "Upgrade jtt"),
         (lambda path: rewritten(path, **{"0/output_bias": np.array(np.nan)}), "not finite"),
         (lambda path: rewritten(path, **{"0/hidden_weights": np.ones((2, 2))}), "damaged"),
-        (lambda path: path.unlink(), "No such file"),
+        (lambda path: path.unlink(), "no such file"),
     ],
 )
 def test_a_model_file_that_cannot_be_used(jtt_cli, saved, calls, damage, message):

@@ -139,7 +139,7 @@ def test_the_state_does_not_grow_and_nothing_compiles(mixture, call, caplog):
         ({"audio": np.full((900, 2), np.nan), "activity": [1, 0]}, "sample nan"),
         ({"audio": np.full((900, 2), 3000.0)}, "from -1 to 1"),
         ({"audio": np.zeros((900, 2), np.int32)}, "int16"),
-        ({"audio": b"\0\0\0\0"}, "array of numbers"),
+        ({"audio": b"\0\0\0\0"}, "real numbers"),
         ({"audio": np.zeros((900, 2)), "activity": [0.7, 0.1]}, "only 0 and 1"),
         ({"activity": [1, 0, 1]}, "two parties"),
         ({"activity": np.ones((2, 400))}, "needs audio"),

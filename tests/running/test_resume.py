@@ -39,14 +39,7 @@ def test_a_stopped_sweep_goes_on_to_the_same_results(
     command = "sweep", f"--corpus={calls}", f"--out={tmp_path}", *FLAGS
     # A test runner in the background has Ctrl-C ignored, which a child would inherit.
     process = spawn("-c", f"import signal; signal.signal(2, signal.default_int_handler){HASTY}", *command)
-    wait_until(lambda: any(tmp_path.glob("scores/*.npz")))
-    done = {path.name for path in tmp_path.glob("scores/*.npz")}
-    wait_until(
-        lambda: (
-            {path.name for path in tmp_path.glob("checkpoints/*.npz")} - done
-            and (tmp_path / "results.csv").exists()
-        )
-    )
+    wait_until(lambda: (tmp_path / "results.csv").exists() and any(tmp_path.glob("checkpoints/*.npz")))
     process.send_signal(signal.SIGSTOP)
     assert "Another jtt run" in jtt_cli(*command).err
     process.send_signal(how)

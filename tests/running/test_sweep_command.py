@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -122,3 +123,50 @@ def test_bench(jtt_cli, tmp_path):
     assert rates["exemplars"] == pytest.approx(rates["networks"] * 1000 * 512)
     assert min(rates["reservoir_steps"], rates["audio_hours"]) > 0
     assert (tmp_path / "bench" / "throughput.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_flagfiles_as_windows_saves_them_and_a_tilde(jtt_cli, calls, tmp_path, monkeypatch, encoding):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "flags").write_bytes("\r\n".join([*QUICK, "", "# für", "--out=~/run "]).encode(encoding))
+    assert jtt_cli("sweep", "--flagfile=~/flags", "--corpus", calls).code == 0
+    assert len(rows(tmp_path / "run")) == 2
+
+
+def test_a_moved_model_is_trained_again_and_the_others_keep_their_scores(small_corpus, tmp_path):
+    grid = jtt.Grid(context=3, hidden=(1, 5))
+    first = jtt.sweep(small_corpus, grid, tmp_path)
+    (tmp_path / "models" / f"{first.best().name}.npz").unlink()
+    jtt.sweep(small_corpus, grid, tmp_path)
+    assert len(jtt.sweep(small_corpus, jtt.Grid("ngram"), tmp_path)) == 3
+
+
+def test_mixtures_are_kept_and_never_replaced(small_corpus, tmp_path):
+    grid = jtt.Grid("ngram", context=(1, 2))
+    for best in (1, 2, 2):
+        jtt.sweep(small_corpus, grid, tmp_path, mix=best)
+    kept = jtt.sweep(small_corpus, grid, tmp_path).where(model="mixture")
+    assert sorted(len(result.model.components) for result in kept) == [1, 2]
+
+
+def test_a_changed_feature_is_noticed_by_a_sweep_that_does_not_use_it(small_corpus, tmp_path):
+    jtt.sweep(small_corpus, jtt.Grid(features="q+z-floor5", context=3, hidden=3), tmp_path)
+    assert jtt.needs_audio(jtt.Grid("ngram"), tmp_path)
+    louder = [replace(c, features={"energy": c.features["energy"] + 1}) for c in small_corpus]
+    with pytest.raises(jtt.JttError, match="`energy` feature was"):
+        jtt.sweep(louder, jtt.Grid("ngram"), tmp_path)
+
+
+def test_conversations_keep_their_framing_in_a_list(calls, small_corpus):
+    listed = list(jtt.load_corpus(calls, framing=jtt.Framing(frame_ms=50, alignment="centred")))
+    results = jtt.sweep(listed, jtt.Grid("ngram", context=1))
+    assert results.best().model.acausal == ["--alignment=centred"] and "simulated" in results.notes[0]
+    with pytest.raises(jtt.JttError, match="needs a corpus read with"):
+        results.best().model.predict(small_corpus.conversations[0])
+    with pytest.raises(jtt.JttError, match="One framing"):
+        jtt.Corpus([listed[0], small_corpus.conversations[1]])
+
+
+def test_a_copy_of_a_training_conversation_is_reported(small_corpus):
+    copied = replace(small_corpus.subset("train").conversations[0], name="copy", split="test")
+    assert "such as 'copy'" in str(jtt.sweep([*small_corpus, copied], jtt.Grid("ngram", context=1)))

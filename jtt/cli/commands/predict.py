@@ -38,7 +38,9 @@ def run(values: flags.FlagValues) -> None:
             raise JttError("--stdin prints its results, so it takes neither --corpus nor --out.")
         rate = required(values, "sample_rate")
         jtt.tune_runtime()
-        pipe.follow(jtt.Stream(path, rate), sys.stdin.buffer, values.sample_format)
+        model = jtt.load_model(path)
+        corpus_flags.framing_of(values, model.framing)
+        pipe.follow(jtt.Stream(model, rate), sys.stdin.buffer, values.sample_format)
         return
     corpus_flags.path(values)
     check_new_folder(Path(required(values, "out")))

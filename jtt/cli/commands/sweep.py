@@ -58,7 +58,7 @@ def run(values: flags.FlagValues) -> None:
     training, resources = training_flags.training(values), training_flags.resources(values)
     out = training_flags.required(values, "out")
     jtt.tune_runtime()
-    corpus = corpus_flags.load(values, audio=jtt.needs_audio(grid))
+    corpus = corpus_flags.load(values, audio=jtt.needs_audio(grid, out))
     results = jtt.sweep(
         corpus,
         grid,
