@@ -13,13 +13,12 @@ from jtt.analysis import shift_hold
 from jtt.analysis.evaluation import HEADLINE_BUDGETS
 from jtt.analysis.events import find_silences
 from jtt.analysis.scores import likelihoods, score_of
-from jtt.features.targets import NEXT, Target
+from jtt.features.targets import NEXT, TURN, Target
 from jtt.models.turns import shift_probability
 from jtt.runtime import cores
 
 BAR_BITS, AIM_BITS = 0.2718, 0.2700
-WINDOW = "0.6-1.2"
-STEPS, CHECKS = 10_000, 40
+STEPS, CHECKS = 14_000, 40
 METHOD = (
     "jtt: one network on q+memory, context 8, 64 hidden units, default settings, with features, compilation "
     f"and scoring. The LSTM has {recurrent.UNITS} units and learns both targets at once in {STEPS:,} "
@@ -31,11 +30,11 @@ def run() -> list[Result]:
     corpus, sweep = switchboard(), jtt.sweep
     dev, test = (corpus.subset(name).conversations for name in ("dev", "test"))
     results, seconds = timed(lambda: sweep(corpus, _grid(NEXT)))
-    ours, turns = results.best(), jtt.evaluate(sweep(corpus, _grid(WINDOW)).best().model, corpus)
+    ours, turns = results.best(), jtt.evaluate(sweep(corpus, _grid(TURN)).best().model, corpus)
 
     torch.set_num_threads(cores())
     torch.set_flush_denormal(True)
-    lstm = recurrent.Lstm([Target(), Target.parse(WINDOW, corpus.framing)])
+    lstm = recurrent.Lstm([Target(), Target.parse(TURN, corpus.framing)])
     curve: dict[float, float] = {}
     for check, trained in enumerate(
         recurrent.train(lstm, corpus.subset("train").conversations, STEPS, CHECKS)
@@ -59,7 +58,7 @@ def run() -> list[Result]:
         ),
         Result(f"Time to {BAR_BITS} bits, against the LSTM", reached / seconds, "x", 4, details=times),
         Result("Shift or hold, against the LSTM's", accuracy, "balanced accuracy", bar, details=events),
-        *_waiting(f"target {WINDOW}", turns),
+        *_waiting(f"target {TURN}", turns),
         *_waiting("the shipped model", jtt.evaluate("switchboard", corpus)),
     ]
 
@@ -77,9 +76,9 @@ def _decisions(
     lstm: recurrent.Lstm, conversations: Sequence[jtt.Conversation], corpus: jtt.Corpus
 ) -> list[shift_hold.Decisions]:
     found = []
-    for conversation, (_, window) in zip(conversations, lstm.forecasts(conversations), strict=True):
+    for conversation, (_, turn) in zip(conversations, lstm.forecasts(conversations), strict=True):
         silences = find_silences(conversation, corpus.framing, shift_hold.SHORTEST_US)
-        latest = window[:, (silences.start + shift_hold.DECISION_US) // corpus.framing.step_us, None]
+        latest = turn[:, (silences.start + shift_hold.DECISION_US) // corpus.framing.step_us, None]
         found.append(shift_hold.Decisions(shift_probability(latest, silences.speaker), silences.shift))
     return found
 
@@ -87,12 +86,12 @@ def _decisions(
 def _waiting(name: str, evaluation: jtt.Evaluation) -> list[Result]:
     return [
         Result(
-            f"Waiting at {own.budget:.0%} cut-offs, {name}, against the timeout's",
+            f"Waiting at {own.budget:.0%} cut-offs, {name}, against a timeout with as many",
             own.waiting_seconds.value or np.nan,
             "s",
-            plain.waiting_seconds.value,
+            own.like_timeout_seconds,
             lower_is_better=True,
-            details={"model": own._asdict(), "timeout": plain._asdict()},
+            details={"model": own._asdict(), "timeout set on dev": plain._asdict()},
         )
         for own, plain in zip(evaluation.end_of_turn.model, evaluation.end_of_turn.timeout, strict=True)
         if own.budget in HEADLINE_BUDGETS

@@ -8,7 +8,7 @@ import numpy as np
 
 import jtt
 from benchmarks.corpora import first_of_each, switchboard, with_simulated_energy
-from benchmarks.matches import Side, cold_and_warm, peer_side, ratio, whitened
+from benchmarks.matches import TOLERANCE_BITS, Side, cold_and_warm, peer_side, ratio, whitened
 from benchmarks.peers import plain_jax, pytorch, scikit
 from benchmarks.peers.task import Data, Outcome, Task, in_processes
 from benchmarks.result import Result
@@ -21,11 +21,14 @@ from jtt.training.workspace import Workspace
 FEATURES = ("z-floor5", "q+z-floor5", "z-speech", "q+z-speech")
 GRID = jtt.Grid(features=FEATURES, seeds=4)
 HIDDEN = (64, 32, 16, 8, 4, 2, 1)
+EFFORTS = (1, 1.5, 2, 3)
+TORCH_DEVICES = {"cpu": "cpu", "gpu": "cuda"}
 METHOD = (
     "Switchboard's timing with simulated energies. jtt's default settings, features and scoring included. "
-    "Peers get whitened matrices for free. On Adam they copy jtt's steps, batch size and rates, drawing "
-    "evenly; on L-BFGS, its ladder of subsets. They train one seed of two feature sets (L-BFGS: of one), "
-    "scaled up to all the networks and spread evenly over the cores, compiling once."
+    "Peers get whitened matrices for free. On Adam they copy jtt's batch size and rates, draw evenly, and "
+    f"take the fewest of {EFFORTS} times its steps that bring them within {TOLERANCE_BITS} bits of it; on "
+    "L-BFGS they copy its ladder of subsets. They train one seed of two feature sets (L-BFGS: of one), scaled "
+    "up to all the networks and spread evenly over the cores, compiling once."
 )
 
 
@@ -49,25 +52,40 @@ def match(device: str) -> tuple[Side, dict[str, Side], dict[str, Any]]:
     data, networks, sweep = corpus(), len(list(GRID)), jtt.sweep
     results, cold, warm = cold_and_warm(lambda: sweep(data, GRID, resources=jtt.Resources(device)))
     matched = [r.dev_bits for features in FEATURES[:2] for r in results.where(features=features)]
-    adam, lbfgs = tasks(data, "adam"), tasks(data, "scg")[: len(HIDDEN)]
-    processes = cores() if device == "cpu" else 1
-    padded = in_processes(plain_jax.train_padded, [adam[: len(HIDDEN)], adam[len(HIDDEN) :]], processes)
-    peers = {"JAX vmap, Adam": peer_side([*padded[0], *padded[1]], networks, processes)}
-    loops: list[tuple[str, Callable[[Task], Outcome], list[Task], int]] = [
-        ("JAX loop, Adam", plain_jax.train, adam, processes),
-        ("JAX loop, L-BFGS", plain_jax.train, lbfgs, processes),
-        (
-            "PyTorch, Adam",
-            partial(pytorch.train, device="cpu" if device == "cpu" else "cuda"),
-            adam,
-            processes,
-        ),
-        ("scikit-learn, Adam", scikit.train, adam, cores()),
-    ]
-    for name, train, own, count in loops:
-        peers[name] = peer_side(in_processes(train, own, count), networks, count)
-    size = {"networks": networks, "exemplars": int(results.best().train.exemplars[0])}
-    return Side(cold, cold - warm, float(np.mean(matched))), peers, size
+    ours, processes = Side(cold, cold - warm, float(np.mean(matched))), cores() if device == "cpu" else 1
+    size: dict[str, Any] = {"networks": networks, "exemplars": int(results.best().train.exemplars[0])}
+
+    def looped(train: Callable[[Task], Outcome], count: int, each: list[Task]) -> Side:
+        return peer_side(in_processes(train, each, count), networks, count)
+
+    def padded(each: list[Task]) -> Side:
+        halves = in_processes(plain_jax.train_padded, [each[: len(HIDDEN)], each[len(HIDDEN) :]], processes)
+        return peer_side([*halves[0], *halves[1]], networks, processes)
+
+    adam = tasks(data, "adam")
+    peers = {"JAX loop, L-BFGS": looped(plain_jax.train, processes, tasks(data, "scg")[: len(HIDDEN)])}
+    on_adam: dict[str, Callable[[list[Task]], Side]] = {
+        "JAX vmap, Adam": padded,
+        "JAX loop, Adam": partial(looped, plain_jax.train, processes),
+        "PyTorch, Adam": partial(looped, partial(pytorch.train, device=TORCH_DEVICES[device]), processes),
+        "scikit-learn, Adam": partial(looped, scikit.train, cores()),
+    }
+    for name, side in on_adam.items():
+        for effort in EFFORTS:
+            peers[name], size[f"{name}: steps over jtt's"] = (
+                side([_longer(task, effort) for task in adam]),
+                effort,
+            )
+            if peers[name].dev_bits <= ours.dev_bits + TOLERANCE_BITS:
+                break
+    return ours, peers, size
+
+
+def _longer(task: Task, effort: float) -> Task:
+    ((stride, steps),) = task.stages
+    return task._replace(
+        stages=[(stride, round(steps * effort))], learning_rate=task.learning_rate / effort**0.5
+    )
 
 
 def tasks(data: jtt.Corpus, optimizer: str) -> list[Task]:

@@ -20,8 +20,8 @@ Weights = list[Array]
 
 
 def train(task: Task) -> Outcome:
-    weights = task.first_weights()
-    return _timed(task, partial(_fit, task), weights, np.ones(task.hidden, np.float32))[0]
+    own = np.ones(task.hidden, np.float32), np.float32(task.learning_rate)
+    return _timed(task, partial(_fit, task), task.first_weights(), own)[0]
 
 
 def train_padded(tasks: Sequence[Task]) -> list[Outcome]:
@@ -30,13 +30,14 @@ def train_padded(tasks: Sequence[Task]) -> list[Outcome]:
     weights = [np.stack(parts) for parts in zip(*(widest.first_weights() for _ in tasks), strict=True)]
     masks = np.array([np.arange(widest.hidden) < task.hidden for task in tasks], np.float32)
     weights[2] *= np.sqrt(widest.hidden / masks.sum(axis=1, keepdims=True))
-    return _timed(widest, jax.vmap(partial(_fit, widest), in_axes=(0, 0, None, None, None)), weights, masks)
+    own = masks, np.array([task.learning_rate for task in tasks], np.float32)
+    return _timed(widest, jax.vmap(partial(_fit, widest), in_axes=(0, 0, None, None, None)), weights, own)
 
 
-def _timed(task: Task, fit: Callable[..., Any], weights: Any, masks: np.ndarray) -> list[Outcome]:
+def _timed(task: Task, fit: Callable[..., Any], weights: Any, own: Any) -> list[Outcome]:
     jtt.tune_runtime()
     jax.config.update("jax_enable_compilation_cache", False)
-    arguments = jax.block_until_ready(jax.device_put((weights, masks, *task.train[:2], task.dev.inputs)))
+    arguments = jax.block_until_ready(jax.device_put((weights, own, *task.train[:2], task.dev.inputs)))
     start = time.perf_counter()
     compiled = jax.jit(fit, compiler_options=COMPILER_OPTIONS).lower(*arguments).compile()
     compiling, start = time.perf_counter() - start, time.perf_counter()
@@ -45,8 +46,9 @@ def _timed(task: Task, fit: Callable[..., Any], weights: Any, masks: np.ndarray)
     return [Outcome(seconds / len(each), task.dev.bits(own), compiling / len(each)) for own in each]
 
 
-def _fit(task: Task, weights: Weights, mask: Array, inputs: Array, labels: Array, dev: Array) -> Any:
-    """The training set's loss and the dev set's log odds."""
+def _fit(task: Task, weights: Weights, own: Any, inputs: Array, labels: Array, dev: Array) -> Any:
+    """The training loss and the dev log odds. `own` is a mask of hidden units, and Adam's rate."""
+    mask, rate = own
 
     def log_odds(weights: Weights, rows: Array) -> Array:
         return jnp.tanh(rows @ weights[0] + weights[1]) @ (weights[2] * mask) + weights[3]
@@ -57,7 +59,7 @@ def _fit(task: Task, weights: Weights, mask: Array, inputs: Array, labels: Array
 
     for stride, steps in task.stages:
         if task.batch:
-            weights = _adam(loss, weights, inputs, labels, task.batch, steps, task.learning_rate)
+            weights = _adam(loss, weights, inputs, labels, task.batch, steps, rate)
         else:
             size = len(inputs) // stride
             weights = _lbfgs(partial(loss, rows=inputs[:size], labels=labels[:size]), weights, steps)
@@ -66,7 +68,7 @@ def _fit(task: Task, weights: Weights, mask: Array, inputs: Array, labels: Array
 
 
 def _adam(
-    loss: Any, weights: Weights, inputs: Array, labels: Array, batch: int, steps: int, rate: float
+    loss: Any, weights: Weights, inputs: Array, labels: Array, batch: int, steps: int, rate: Array
 ) -> Weights:
     adam = optax.adam(lambda step: rate * jnp.minimum(50 * (step + 1) / steps, 1 - step / steps), b2=0.99)
 

@@ -12,7 +12,7 @@ from jtt import Conversation
 from jtt.features.targets import Target
 
 # Chosen on Switchboard's dev set.
-UNITS, LANES, CHUNK_FRAMES, LEARNING_RATE = 64, 32, 150, 0.025
+UNITS, LANES, CHUNK_FRAMES, LEARNING_RATE = 64, 32, 150, 0.015
 LATER_TARGETS_WEIGHT = 0.2
 
 

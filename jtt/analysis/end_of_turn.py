@@ -40,6 +40,7 @@ class Agent(NamedTuple):
         threshold: None for a plain timeout.
         false_cut_offs: The share of holds in which it spoke before the speaker went on.
         waiting_seconds: Its mean delay at shifts.
+        like_timeout_seconds: The shortest plain timeout that cuts off no more of the very same holds.
     """
 
     budget: float
@@ -47,6 +48,7 @@ class Agent(NamedTuple):
     timeout_seconds: float
     false_cut_offs: Interval
     waiting_seconds: Interval
+    like_timeout_seconds: float | None
 
 
 class EndOfTurn(NamedTuple):
@@ -126,6 +128,12 @@ def _scored(budget: float, settings: list[tuple[int, int]], scored: list[Sequenc
                 ]
             )
     cut_off, holds, waited, shifts = np.transpose(sums)
+    lengths = np.sort(np.concatenate([own.length[~own.shift] for each in scored for own in each]))
+    like = (
+        float(np.append(SHORTEST_US, lengths)[-1 - int(cut_off.sum())] / MICROSECONDS)
+        if len(lengths)
+        else None
+    )
     threshold, seconds = np.mean(
         [(THRESHOLDS[column], timeout / MICROSECONDS) for column, timeout in settings], axis=0
     ).tolist()
@@ -135,4 +143,5 @@ def _scored(budget: float, settings: list[tuple[int, int]], scored: list[Sequenc
         seconds,
         ratio_interval(cut_off, holds).within(0, 1),
         ratio_interval(waited, shifts).within(0),
+        like,
     )

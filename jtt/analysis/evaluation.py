@@ -53,12 +53,14 @@ class Evaluation:
             "Shift or hold: balanced accuracy": self.shift_hold.balanced_accuracy,
             "Shift or hold: area under the curve": self.shift_hold.area_under_curve,
         }
-        for agents in zip(self.end_of_turn.model, self.end_of_turn.timeout, strict=True):
-            for name, agent in zip(("model", "timeout"), agents, strict=True):
-                if agent.budget in HEADLINE_BUDGETS:
-                    label = f"End of turn, {name} set for {agent.budget:.0%}"
-                    measures[f"{label}: false cut-offs"] = agent.false_cut_offs
-                    measures[f"{label}: seconds of waiting"] = agent.waiting_seconds
+        for agent in self.end_of_turn.model:
+            if agent.budget in HEADLINE_BUDGETS:
+                label = f"End of turn, set for {agent.budget:.0%}"
+                measures[f"{label}: false cut-offs"] = agent.false_cut_offs
+                measures[f"{label}: seconds of waiting"] = agent.waiting_seconds
+                measures[f"{label}: a timeout with as many cut-offs"] = Interval(
+                    agent.like_timeout_seconds, None, None
+                )
         return measures
 
     def summary(self) -> dict[str, Any]:

@@ -60,17 +60,14 @@ def _findings(evaluation: Evaluation) -> list[str]:
             f"200 ms into a silence it tells {decided.shifts:,} shifts from {decided.holds:,} holds with a "
             f"balanced accuracy of {in_words(decided.balanced_accuracy, 3)}."
         )
-    for own, plain in zip(turns.model, turns.timeout, strict=True):
-        if own.budget in HEADLINE_BUDGETS and turns.shifts and turns.holds:
+    for agent in turns.model:
+        if agent.budget in HEADLINE_BUDGETS and turns.shifts and turns.holds:
             findings.append(
-                f"Set for {own.budget:.0%} false cut-offs, an agent waits {_outcome(own)}, and a plain "
-                f"timeout {_outcome(plain)}."
+                f"Set for {agent.budget:.0%} false cut-offs, an agent makes {agent.false_cut_offs.value:.1%} and "
+                f"waits {agent.waiting_seconds.value:.2f} s. A plain timeout that makes as many waits "
+                f"{agent.like_timeout_seconds:.2f} s."
             )
     return findings
-
-
-def _outcome(agent: Agent) -> str:
-    return f"{agent.waiting_seconds.value:.2f} s (cutting off {agent.false_cut_offs.value:.1%})"
 
 
 def _agent_row(agent: Agent) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Spec:
         features: Names joined by `+`.
         conditioning: `ui` sees the target party's past, and `ci` both parties'.
         context: How many frames of it.
-        target: `next`, a time ahead such as `0.5`, or a window such as `0.2-0.6`, in seconds.
+        target: `next`, `turn`, a time ahead such as `0.5`, or a window such as `0.2-0.6`, in seconds.
         hidden: Hidden units, the paper's J.
         weight_decay: Half of this times the squared weights is added to the mean loss in nats.
         units, ..., washout: A reservoir's, as in `ReservoirSettings`. Its input window is the context.

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 
 from jtt.features.contexts import Inputs
 from jtt.features.extraction import ACTIVITY
@@ -78,7 +79,9 @@ def plan_networks(
         for whole in _by_context(family, counted, workspace)
     ]
     share = sum(whole.cost for whole in wholes) / workers
-    return [group for whole in wholes for group in _packs(whole, share, workers, platform)]
+    packs = [_packs(whole, share, workers, platform) for whole in wholes]
+    # The first two take turns, so that their kernels compile side by side and not one after the other.
+    return [*filter(None, chain(*zip_longest(*packs[:2]))), *chain(*packs[2:])]
 
 
 def _by_context(family: list[Spec], counted: int, workspace: Workspace) -> list[NetworkGroup]:

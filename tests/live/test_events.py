@@ -87,6 +87,7 @@ def test_end_of_turn_with_a_model_that_knows_half_of_the_shifts():
     found = end_of_turn.score_end_of_turn([(waits, waits)])
     model, timeout = (agents[end_of_turn.BUDGETS.index(0.1)] for agents in (found.model, found.timeout))
     assert (timeout.threshold, timeout.timeout_seconds, timeout.false_cut_offs.value) == (None, 1.0, 0.1)
+    assert model.like_timeout_seconds == 1.0
     assert (model.false_cut_offs.value, model.waiting_seconds.value) == (0.1, pytest.approx(0.6))
 
 

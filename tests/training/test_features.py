@@ -133,3 +133,16 @@ def test_weighted_draws_stand_for_the_training_set(size, tolerance):
     assert changes[exemplars].mean() > 2 * changes.mean()
     for values in (labels, changes, np.linspace(0, 1, len(labels))):
         assert np.mean(weights * values[exemplars]) == pytest.approx(values.mean(), abs=tolerance)
+
+
+def test_the_turn_target():
+    activity = np.cumsum(np.random.default_rng(0).random((2, 900)) < 0.08, axis=1) % 2 > 0
+
+    def takes_turn(party, t):
+        speech = np.flatnonzero(activity[:, t:].any(axis=0)) + t
+        later = speech[speech >= speech[0] + 9] if len(speech) else []
+        return len(later) > 0 and not activity[1 - party, t : later[0] + 1].any()
+
+    expected = np.array([[takes_turn(party, t) for t in range(891)] for party in (0, 1)])
+    assert 0.05 < expected.mean() < 0.5
+    np.testing.assert_array_equal(Target.parse("turn", jtt.Framing()).labels(activity), expected)

@@ -22,7 +22,7 @@ def define(values: flags.FlagValues) -> None:
         "features": "Feature names, or several joined by +: q, z-floor5, memory, your own and more.",
         "conditioning": "ui sees the target party's past, and ci both parties'.",
         "context": "How many past frames a model sees.",
-        "target": "`next`, a time ahead such as 0.5, or a window such as 0.2-0.6, in seconds.",
+        "target": "`next`, `turn`, a time ahead such as 0.5, or a window such as 0.2-0.6, in seconds.",
         "hidden": "Hidden units of a network.",
         "weight_decay": "A penalty on squared weights, beside any that the schedule adds.",
     }.items():
