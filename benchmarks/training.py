@@ -27,8 +27,8 @@ METHOD = (
     "Switchboard's timing with simulated energies. jtt's default settings, features and scoring included. "
     "Peers get whitened matrices for free. On Adam they copy jtt's batch size and rates, draw evenly, and "
     f"take the fewest of {EFFORTS} times its steps that bring them within {TOLERANCE_BITS} bits of it; on "
-    "L-BFGS they copy its ladder of subsets. They train one seed of two feature sets (L-BFGS: of one), scaled "
-    "up to all the networks and spread evenly over the cores, compiling once."
+    "L-BFGS they copy its ladder of subsets. They train one seed of two feature sets (L-BFGS: of one), "
+    "scaled up to all the networks and spread evenly over the cores, compiling once."
 )
 
 

@@ -63,9 +63,9 @@ def _findings(evaluation: Evaluation) -> list[str]:
     for agent in turns.model:
         if agent.budget in HEADLINE_BUDGETS and turns.shifts and turns.holds:
             findings.append(
-                f"Set for {agent.budget:.0%} false cut-offs, an agent makes {agent.false_cut_offs.value:.1%} and "
-                f"waits {agent.waiting_seconds.value:.2f} s. A plain timeout that makes as many waits "
-                f"{agent.like_timeout_seconds:.2f} s."
+                f"Set for {agent.budget:.0%} false cut-offs, an agent makes "
+                f"{agent.false_cut_offs.value:.1%} and waits {agent.waiting_seconds.value:.2f} s. A plain "
+                f"timeout that makes as many waits {agent.like_timeout_seconds:.2f} s."
             )
     return findings
 
