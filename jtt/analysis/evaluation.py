@@ -16,7 +16,7 @@ from jtt.analysis.verdicts import in_words
 from jtt.corpus.conversation import Conversation, Corpus
 from jtt.errors import JttError
 from jtt.features.targets import Target
-from jtt.models.model import Model, as_model, fingerprint
+from jtt.models.model import Model, as_model, recognised
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
@@ -144,26 +144,21 @@ def _sets(model: Model, corpus: Corpus) -> tuple[Corpus, list[Conversation]]:
     scored = test if len(test) else corpus
     if not len(scored):
         raise JttError("The corpus has no conversations.")
-    if names := _among(scored, model.trained_on):
+    if names := recognised(scored, model.trained_on):
         raise JttError(
             f"{model.name} was trained on {len(names):,} of these conversations, such as {names[0]!r}, so "
             "they would flatter it. Give it others, or a manifest whose `split` column marks those as test."
         )
     dev = corpus.subset("dev")
-    seen = set(_among(dev, model.trained_on))
+    seen = set(recognised(dev, model.trained_on))
     return scored, [c for c in dev if len(test) and c.name not in seen]
 
 
 def _cautions(model: Model, scored: Corpus) -> list[str]:
     notes = model.cautions
-    if tuned := len(_among(scored, model.tuned_on)):
+    if tuned := len(recognised(scored, model.tuned_on)):
         notes.append(f"{tuned:,} of these conversations were in the dev set that tuned or chose the model.")
     return [*notes, *data_notes(scored), *scored.notes]
-
-
-def _among(corpus: Corpus, fingerprints: np.ndarray) -> list[str]:
-    known = set(fingerprints.tolist())
-    return [c.name for c in corpus if c.activity.any() and fingerprint(c) in known]
 
 
 def _matched(

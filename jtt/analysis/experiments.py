@@ -14,7 +14,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
 from jtt.analysis.design import HINTON_HIDDEN, LOUDNESS_NETWORKS, ROWS, VARIANTS, Design, Variant
@@ -154,10 +153,9 @@ def _mixed(corpus: Corpus, pair: tuple[Result, Result]) -> Trained:
 
 
 def _as_result(trained: Trained, like: Result) -> Result:
-    pieces = np.split(trained.bits, [1, 1 + len(like.dev.bits)])
-    train, dev, test = map(Score, pieces, (like.train.exemplars, like.dev.exemplars, like.test.exemplars))
+    exemplars = Score.joined([like.train, like.dev, like.test]).exemplars
     details = {name: value for name, value in trained.details.items() if name != "pair"}
-    return Result(trained.spec, (trained.model,), train, dev, test, details)
+    return Result.of(trained._replace(details=details), exemplars, len(like.dev.bits))
 
 
 def _retrained(setup: Setup, variant: Variant, chosen: Results) -> Results:

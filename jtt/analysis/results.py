@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from tabulate import tabulate
 
 from jtt.analysis.scores import Score
 from jtt.corpus.conversation import Corpus
 from jtt.errors import JttError, check_choice
-from jtt.models.model import Model, fingerprint
+from jtt.models.model import Model, recognised
 from jtt.training.grid import Spec
 from jtt.training.settings import Training
 from jtt.training.workspace import Trained
@@ -43,6 +44,13 @@ class Result:
     def model(self) -> Model:
         """The model, or that of the first fold."""
         return self.models[0]
+
+    @staticmethod
+    def of(trained: Trained, exemplars: np.ndarray, dev_conversations: int) -> "Result":
+        """The inverse of `as_trained`, given the exemplars behind each entry of `trained.bits`."""
+        edges = [1, 1 + dev_conversations]
+        train, dev, test = map(Score, np.split(trained.bits, edges), np.split(exemplars, edges))
+        return Result(trained.spec, (trained.model,), train, dev, test, trained.details)
 
     def as_trained(self) -> Trained:
         """As a run folder keeps it."""
@@ -131,11 +139,12 @@ class Results:
         notes += [
             f"{option} let models see past the start of the frame that they predict." for option in options
         ]
-        trained_on = (
-            set(self.results[0].model.trained_on.tolist()) if self.results and not self.folds else set()
-        )
-        held_out = [c for c in self.corpus if c.split != "train" and c.activity.any()]
-        if copies := [c.name for c in held_out if fingerprint(c) in trained_on]:
+        held_out = [c for c in self.corpus if c.split != "train"]
+        if (
+            self.results
+            and not self.folds
+            and (copies := recognised(held_out, self.results[0].model.trained_on))
+        ):
             notes.append(
                 f"{len(copies):,} dev or test conversations, such as {copies[0]!r}, have exactly the speech "
                 "of a training one, so their scores are not held out."

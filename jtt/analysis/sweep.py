@@ -13,7 +13,6 @@ import numpy as np
 from jtt.analysis import mixtures
 from jtt.analysis.folds import pooled
 from jtt.analysis.results import Result, Results
-from jtt.analysis.scores import Score
 from jtt.corpus import splits
 from jtt.corpus.conversation import Conversation, Corpus
 from jtt.errors import JttError
@@ -104,11 +103,9 @@ def _sweep_split(
         exemplars = {
             target: np.diff(workspace.parts(target).bounds) for target in {m.spec.target for m in models}
         }
-        edges = [1, 1 + len(workspace.sets["dev"])]
-        for spec, model, bits, details in models:
-            if spec.name not in scored:
-                train, dev, test = map(Score, np.split(bits, edges), np.split(exemplars[spec.target], edges))
-                scored[spec.name] = Result(spec, (model,), train, dev, test, details)
+        for trained in models:
+            if (spec := trained.spec).name not in scored:
+                scored[spec.name] = Result.of(trained, exemplars[spec.target], len(workspace.sets["dev"]))
         return Results(list(scored.values()), workspace.corpus, workspace.training)
 
     def write_so_far(models: list[Trained]) -> None:
@@ -125,9 +122,8 @@ def _with_mixtures(results: Results, best: int, folder: RunFolder | None) -> Res
     """The results and each target's mixture, unless the folder already held that one."""
     mixed = []
     for target in results.targets:
-        parts = [result for result in results.where(target=target) if result.spec.model != mixtures.MIXTURE][
-            :best
-        ]
+        singles = [result for result in results.where(target=target) if result.spec.model != mixtures.MIXTURE]
+        parts = singles[:best]
         if not results.where(blend=mixtures.blend_of(parts)):
             mixed.append(result := mixtures.mix(parts, results.corpus))
             if folder:

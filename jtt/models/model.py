@@ -1,7 +1,7 @@
 """A trained model with all that it needs to predict, and its file."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -145,3 +145,9 @@ def fingerprint(conversation: Conversation) -> int:
     """64 bits that follow a conversation's speech, whatever it is called and whichever party comes first."""
     sides = sorted(np.packbits(party).tobytes().rstrip(b"\0") for party in conversation.activity)
     return int.from_bytes(hashlib.blake2b(b"|".join(sides), digest_size=8).digest())
+
+
+def recognised(conversations: Iterable[Conversation], fingerprints: np.ndarray) -> list[str]:
+    """The names of those that have one of these fingerprints. Silence is nobody's copy."""
+    known = set(fingerprints.tolist())
+    return [c.name for c in conversations if c.activity.any() and fingerprint(c) in known]

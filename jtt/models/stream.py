@@ -114,7 +114,7 @@ class Streams:
                 f"A frame is no whole number of samples at {sample_rate} Hz. Use a Stream per call."
             )
         self._heard = [self._listener.init()] * self.calls
-        self.reset([])
+        self.reset([])  # Compiles it now, and not at the first new call.
 
     @property
     def probabilities(self) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any
@@ -79,11 +79,6 @@ class Spec:
         parts += [f"s{self.seed}"] * (self.seed is not None)
         parts += [self.blend] if self.blend else []
         return file_stem("_".join(parts))
-
-    @staticmethod
-    def from_dict(settings: Mapping[str, Any]) -> "Spec":
-        """The inverse of `dataclasses.asdict`."""
-        return Spec(**settings)
 
     def columns(self) -> dict[str, Any]:
         """The settings as columns of a table."""

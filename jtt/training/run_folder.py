@@ -44,7 +44,7 @@ class RunFolder:
         found = {}
         for file in sorted(self.path.glob("scores/*.npz"), key=lambda file: file.stat().st_mtime_ns):
             with open_arrays(file, "scores", FORMAT_VERSION) as (header, arrays):
-                rows = [(Spec.from_dict(row["spec"]), row["details"]) for row in header["models"]]
+                rows = [(Spec(**row["spec"]), row["details"]) for row in header["models"]]
                 bits = arrays["bits"]
             for (spec, details), own in zip(rows, bits, strict=True):
                 if (model := self.model_path(spec.name)).exists():
