@@ -21,7 +21,7 @@ from jtt.training.workspace import Workspace
 FEATURES = ("z-floor5", "q+z-floor5", "z-speech", "q+z-speech")
 GRID = jtt.Grid(features=FEATURES, seeds=4)
 HIDDEN = (64, 32, 16, 8, 4, 2, 1)
-EFFORTS = (1, 1.5, 2, 3)
+EFFORTS = (1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4)
 TORCH_DEVICES = {"cpu": "cpu", "gpu": "cuda"}
 METHOD = (
     "Switchboard's timing with simulated energies. jtt's default settings, features and scoring included. "
@@ -98,7 +98,7 @@ def tasks(data: jtt.Corpus, optimizer: str) -> list[Task]:
             jtt.Training(optimizer=optimizer),
             len(train),
             False,
-            variance=lambda: workspace.strata("q", "next").variance,
+            variance=lambda: workspace.variance("q", "next"),
         )
         stages, last = [(stage.stride, stage.iterations) for stage in schedule.stages], schedule.stages[-1]
         # Shuffled once, so that a peer's batch or subset is a plain slice.

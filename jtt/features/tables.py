@@ -1,6 +1,7 @@
 """A whole corpus's features in one table, from which contexts are cut as they are needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -9,9 +10,9 @@ import jax
 import numpy as np
 
 from jtt.corpus.conversation import Conversation
-from jtt.features.extraction import Extractor, Frame, State, Values
+from jtt.features.extraction import MEMORY, Extractor, Frame, State, Values
 from jtt.features.lanes import fill_lanes, scan_lanes
-from jtt.features.loudness import Prior
+from jtt.features.loudness import LOUDNESS, Prior
 from jtt.features.targets import Target
 from jtt.runtime import aligned_zeros, kernel, rounded_up
 
@@ -65,19 +66,42 @@ def feature_table(
         aligned_zeros((rows, extractor.summary_size), SUMMARY_TYPE),
     )
     sides = list(zip(*map(layout.sides, table), strict=True))
+    # Activity and the user's features are only copied, so that sets which differ in those share a kernel.
+    columns = [index for index, name in enumerate(extractor.framed) if name in LOUDNESS]
+    for (framed, _), conversation in zip(sides, conversations, strict=True):
+        given = extractor.frames(conversation)
+        for index, name in enumerate(extractor.framed):
+            if index not in columns:
+                framed[:, layout.context :, index] = given[name].T
+    if computed := [name for name in extractor.names if name in (*LOUDNESS, MEMORY)]:
+        _compute(conversations, replace(extractor, features="+".join(computed)), prior, sides, columns)
+    return Values(*table)  # type: ignore[arg-type]
+
+
+def _compute(
+    conversations: Sequence[Conversation],
+    extractor: Extractor,
+    prior: Prior,
+    sides: Sequence[tuple[np.ndarray, ...]],
+    columns: list[int],
+) -> None:
+    """Fill each conversation's summaries, and these columns of its framed features."""
     starts = [extractor.start(prior, conversation) for conversation in conversations]
     distinct = starts if extractor.sees_whole_conversation else starts[:1]
     silences = jax.device_get([_silence(extractor.generic, start) for start in distinct])
 
     def take(index: int, at: int, piece: Values) -> None:
-        for view, values, silence in zip(sides[index], piece, silences[index % len(silences)], strict=True):
+        places: list[Any] = [columns, slice(None)]
+        for view, place, values, silence in zip(
+            sides[index], places, piece, silences[index % len(silences)], strict=True
+        ):
+            context = view.shape[1] - conversations[index].frames
             if not at:
-                view[:, : layout.context] = silence[:, None]
-            view[:, layout.context + at :][:, : len(values)] = values.swapaxes(0, 1)
+                view[:, :context, place] = silence[:, None]
+            view[:, context + at : context + at + len(values), place] = values.swapaxes(0, 1)
 
     frames = [extractor.frames(conversation) for conversation in conversations]
     fill_lanes(partial(_advance, extractor.generic), starts, frames, take)
-    return Values(*table)  # type: ignore[arg-type]
 
 
 @kernel("extractor")

@@ -9,8 +9,9 @@ from jtt.runtime import cores
 from jtt.training.problems import SCORED_AT_ONCE
 from jtt.training.settings import Resources
 
-# On a CPU a block's activations should stay in the core's own cache.
-CPU_BLOCK_BYTES = 2**18 + 2**17
+# On a CPU a block's activations should stay in the core's own cache. Past this size XLA also shares each
+# product among threads, which costs up to a third more when every core already has work.
+CPU_BLOCK_BYTES = 2**18
 GPU_MEMORY_SHARE = 1 / 64
 LEAST_BLOCK = 128
 MOST_CPU_BLOCK = 512

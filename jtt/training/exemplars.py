@@ -80,8 +80,8 @@ class Exemplars:
         inside = place < subset.size
         chosen = subset.first + jnp.where(inside, place, 0) * subset.stride
         # The barriers keep XLA from redoing a gather for every element that needs it.
-        rows = lax.optimization_barrier(_take(self.rows, chosen).ravel())
-        parts = [_take(self.summary, rows)] if self.summary.shape[1] else []
+        rows = lax.optimization_barrier(take(self.rows, chosen).ravel())
+        parts = [take(self.summary, rows)] if self.summary.shape[1] else []
         if self.framed.shape[1]:
             parts.append(jax.vmap(self._window)(rows))
         parts = lax.optimization_barrier([part.reshape(size, -1).astype(jnp.float32) for part in parts])
@@ -89,13 +89,13 @@ class Exemplars:
         inputs, column = jnp.ones((size, len(self.order)), jnp.float32), 0
         for part in parts:
             inputs, column = lax.dynamic_update_slice(inputs, part, (0, column)), column + part.shape[1]
-        weights = inside if self.weights is None else inside * _take(self.weights, chosen)
-        return inputs, _take(self.labels, chosen), weights
+        weights = inside if self.weights is None else inside * take(self.weights, chosen)
+        return inputs, take(self.labels, chosen), weights
 
     def _window(self, newest: Array) -> Array:
         first, size = (newest + 1 - self.context) * self.framed.shape[1], self.context * self.framed.shape[1]
         return lax.dynamic_slice_in_dim(self.framed.ravel(), first, size, allow_negative_indices=False)
 
 
-def _take(table: Table, rows: Array) -> Array:
+def take(table: Table, rows: Table) -> Array:
     return jnp.asarray(table).at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -51,7 +52,8 @@ def fit_pack(
         largest = max(stage.batch or problem.parts.train.stop for stage in schedule.stages)
         block = block_size(supervisor.device, shape.tiles * shape.tile, len(problem.data.order), largest)
         packed = pack_networks(members, shape, problem, dtype, block)
-        pack, data, weights = jax.device_put((packed.pack, problem.data, packed.start))
+        pack = replace(packed.pack, precision=None) if supervisor.device.platform == "cpu" else packed.pack
+        pack, data, weights = jax.device_put((pack, problem.data, packed.start))
         seen = jax.device_put(problem.data.taken(*problem.draws)) if problem.draws else data
         visits = np.array(schedule.visits(problem.parts.train.stop))
 
@@ -61,7 +63,7 @@ def fit_pack(
             if index > at.stage:
                 iterations = at.earlier_iterations + np.asarray(at.state.iterations)
                 at = Position(index, 0, iterations, stepping.start(schedule.optimizer, at.state.params))
-            course = _course(stage, schedule.optimizer, problem, members, weights.bias)
+            course = _course(stage, schedule.optimizer, problem, members, shape, dtype)
             turns = 2
             while (
                 at.turn < course.iterations and Status.RUNNING in np.asarray(at.state.status)[: len(members)]
@@ -89,12 +91,11 @@ def fit_pack(
 
 
 def _course(
-    stage: Stage, optimizer: str, problem: Problem, members: Sequence[Member], like: Any
+    stage: Stage, optimizer: str, problem: Problem, members: Sequence[Member], shape: Shape, dtype: str
 ) -> stepping.Course:
-    """`like` has the shape and type of an array with an entry per place in the pack."""
     subset = Subset.of(0, len(problem.draws.exemplars)) if problem.draws else problem.train(stage.stride)
     probe, factor = problem.probe(stage.stride)
-    decay, rate = np.zeros((2, *like.shape), like.dtype)
+    decay, rate = np.zeros((2, shape.networks), dtype)
     decay[: len(members)] = [member.weight_decay + stage.decay for member in members]
     rate[: len(members)] = [learning_rate(m.hidden, m.inputs, stage.iterations) for m in members]
     # The first turn of SCG and L-BFGS only evaluates their starting point.

@@ -7,27 +7,42 @@ owns which tile is data, so packs of the same size share a compiled kernel.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
+from optax import tree
 
 from jtt.optim.scg import curvature_of
 from jtt.runtime import PRECISION
-from jtt.training.exemplars import Exemplars, Subset, Table
+from jtt.training.exemplars import Exemplars, Subset, Table, take
 
-PyTree = Any
+T = TypeVar("T")
 # Weights beyond this have diverged. They are kept out of the shared products, where 0 * inf would spread.
 MOST_WEIGHT = 1e9
 
 
-class Weights(NamedTuple):
-    """Networks padded to one shape, for whitened inputs that follow a constant one."""
+Weights = Array
+"""(networks, units, 1 + inputs + 2): networks padded to one shape, for whitened inputs after a constant one.
 
-    hidden: Array  # (networks, units, 1 + inputs)
-    output: Array  # (networks, units)
+A unit's row ends with its output weight and, in the first unit alone, the network's output bias. Held as one
+array, they take an optimiser a third of the operations to trace and compile.
+"""
+OUTPUT, BIAS = -2, -1
+
+
+class Layers(NamedTuple):
+    """A whole pack as one network with many outputs, for a block's raw columns."""
+
+    hidden: Array  # (tiles * tile, columns)
+    output: Array  # (tiles, tile)
     bias: Array  # (networks,)
+
+
+Losses = Callable[[Layers], Array]
+"""Each network's summed loss on one block."""
 
 
 @jax.tree_util.register_dataclass
@@ -39,31 +54,41 @@ class Pack:
         scales: What each trained number is multiplied by to give a weight: 0 at padding.
         owners: (networks, tiles) 1 where a tile is the network's.
         sources: (tiles,) each tile's place among the padded networks' tiles.
-        whitening: (1 + inputs, columns), from a block's columns to whitened inputs.
+        places: The reverse: each of those tiles' place in the pack, or 0 if it is padding.
+        whitening: (1 + inputs + 2, columns), from a block's columns to whitened inputs, and two rows of 0.
         tile: Hidden units per tile.
         block: Exemplars per block.
+        precision: That of the tiles' products. A CPU's are always full, and saying so slows JAX 0.12 down.
     """
 
-    scales: Weights
+    scales: Table
     owners: Table
     sources: Table
+    places: Table
     whitening: Table
     tile: int = field(metadata={"static": True})
     block: int = field(metadata={"static": True})
+    precision: lax.Precision | None = field(default=PRECISION, metadata={"static": True})
 
-    def packed(self, weights: Weights) -> Weights:
-        """Weights as (units, columns), (tiles, tile) and (networks,), for a block's raw columns."""
-        hidden, output, bias = jax.tree.map(jnp.multiply, weights, self.scales)
-        hidden = hidden.reshape(-1, self.tile, hidden.shape[-1])[self.sources].reshape(-1, hidden.shape[-1])
-        return Weights(_dot(hidden, self.whitening), output.reshape(-1, self.tile)[self.sources], bias)
+    def tiles(self, weights: Weights) -> Array:
+        """(tiles, tile, 1 + inputs + 2) scaled weights, with 0 for any that have diverged."""
+        tiles = take((weights * self.scales).reshape(-1, self.tile, weights.shape[-1]), self.sources)
+        return jnp.where(jnp.abs(tiles) < MOST_WEIGHT, tiles, 0)
 
-    def losses(self, packed: Weights, inputs: Array, labels: Array) -> Array:
+    def spread(self, grad: Array) -> Weights:
+        """A gradient by the tiles as one by the weights. Differentiating `tiles` would scatter, slowly."""
+        return take(grad, self.places).reshape(self.scales.shape) * self.scales
+
+    def layers(self, tiles: Array) -> Layers:
+        hidden = _dot(tiles.reshape(-1, tiles.shape[-1]), self.whitening)
+        return Layers(hidden, tiles[..., OUTPUT], _dot(self.owners, tiles[:, 0, BIAS]))
+
+    def losses(self, layers: Layers, inputs: Array, labels: Array) -> Array:
         """(networks, exemplars) cross entropies in nats."""
-        hidden = jnp.tanh(_dot(packed.hidden, inputs.astype(packed.hidden.dtype).T))
-        tiles = jnp.einsum(
-            "tu,tue->te", packed.output, hidden.reshape(*packed.output.shape, -1), precision=PRECISION
-        )
-        return cross_entropy(_dot(self.owners, tiles) + packed.bias[:, None], labels.astype(tiles.dtype))
+        hidden = jnp.tanh(_dot(layers.hidden, inputs.astype(layers.hidden.dtype).T))
+        by_tile = hidden.reshape(*layers.output.shape, -1)
+        tiles = jnp.einsum("tu,tue->te", layers.output, by_tile, precision=self.precision)
+        return cross_entropy(_dot(self.owners, tiles) + layers.bias[:, None], labels.astype(tiles.dtype))
 
 
 @jax.custom_jvp
@@ -79,80 +104,67 @@ def _cross_entropy_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Arra
 
 
 def value_and_grad(pack: Pack, data: Exemplars, subset: Subset, weights: Weights) -> tuple[Array, Weights]:
-    """Each network's mean cross entropy in nats and its gradient, with NaN in both if it has diverged."""
-    sound, weights = _quarantined(weights)
-    packed, unpack = jax.vjp(pack.packed, weights)
+    """Each network's mean cross entropy in nats, which is NaN if it has diverged, and its gradient."""
+    layers, to_tiles = jax.vjp(pack.layers, pack.tiles(weights))
 
-    def of_block(losses: Callable[[Weights], Array]) -> tuple[Array, Weights]:
-        value, pull_back = jax.vjp(losses, packed)
-        return value, pull_back(jnp.ones_like(value))[0]
+    def add(sums: tuple[Array, Layers], losses: Losses) -> tuple[Array, Layers]:
+        value, pull_back = jax.vjp(losses, layers)
+        return _carefully(sums[0], value), tree.add(sums[1], *pull_back(jnp.ones_like(value)))
 
-    value, grad = _mean_over_blocks(pack, data, subset, of_block, (packed.bias, packed))
-    grad = unpack(grad)[0]
-    return jnp.where(sound, value, jnp.nan), grad._replace(bias=jnp.where(sound, grad.bias, jnp.nan))
+    value, grad = _over_blocks(
+        pack, data, subset, add, tree.zeros_like((jnp.stack([layers.bias] * 2), layers))
+    )
+    sound = (jnp.abs(weights * pack.scales) < MOST_WEIGHT).all(axis=(1, 2))
+    return jnp.where(sound, value[0] / subset.mass, jnp.nan), pack.spread(*to_tiles(grad)) / subset.mass
 
 
 def curvature(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, direction: Weights) -> Array:
     """Each network's second derivative of that mean along its direction."""
-    packed, along = (pack.packed(_quarantined(part)[1]) for part in (weights, direction))
-    return _mean_over_blocks(
-        pack, data, subset, lambda losses: curvature_of(losses)(packed, along), packed.bias
-    )
+    layers, along = (pack.layers(pack.tiles(part)) for part in (weights, direction))
+
+    def add(total: Array, losses: Losses) -> Array:
+        return total + curvature_of(losses)(layers, along)
+
+    return _over_blocks(pack, data, subset, add, jnp.zeros_like(layers.bias)) / subset.mass
 
 
 def exemplar_losses(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, blocks: int) -> Array:
     """(networks, blocks * block) weighted cross entropies in nats, and zeros past the subset's end."""
-    packed = pack.packed(_quarantined(weights)[1])
+    layers = pack.layers(pack.tiles(weights))
 
     def add_block(index: Array, losses: Array) -> Array:
         inputs, labels, counts = lax.optimization_barrier(data.block(subset, index, pack.block))
-        return losses.at[index].set(pack.losses(packed, inputs, labels) * counts)
+        found = pack.losses(layers, inputs, labels) * counts
+        return lax.dynamic_update_slice(
+            losses, found, (jnp.int32(0), index * pack.block), allow_negative_indices=False
+        )
 
-    empty = jnp.zeros((blocks, len(packed.bias), pack.block), packed.bias.dtype)
-    return (
-        lax.fori_loop(0, _blocks(pack, subset), add_block, empty).swapaxes(0, 1).reshape(len(packed.bias), -1)
-    )
+    empty = jnp.zeros((len(layers.bias), blocks * pack.block), layers.bias.dtype)
+    return lax.fori_loop(jnp.int32(0), _blocks(pack, subset), add_block, empty)
 
 
-def _mean_over_blocks(
-    pack: Pack,
-    data: Exemplars,
-    subset: Subset,
-    of_block: Callable[[Callable[[Weights], Array]], PyTree],
-    like: PyTree,
-) -> PyTree:
-    """The mean of what `of_block` makes of each block's summed losses. Its first leaf is summed with care."""
+def _over_blocks(pack: Pack, data: Exemplars, subset: Subset, add: Callable[[T, Losses], T], sums: T) -> T:
+    """Let `add` take in each block's summed losses in turn."""
 
-    def add_block(index: Array, carry: tuple[PyTree, Array]) -> tuple[PyTree, Array]:
+    def add_block(index: Array, sums: T) -> T:
         # Without the barrier XLA gathers the block again for every product that reads it.
         inputs, labels, counts = lax.optimization_barrier(data.block(subset, index, pack.block))
-        term = of_block(
-            lambda packed: _dot(pack.losses(packed, inputs, labels), counts.astype(packed.bias.dtype))
+        return add(
+            sums, lambda layers: _dot(pack.losses(layers, inputs, labels), counts.astype(layers.bias.dtype))
         )
-        (total, *totals), structure = jax.tree.flatten(carry[0])
-        first, *rest = jax.tree.leaves(term)
-        # Kahan's sum: SCG compares losses that differ in their last digits, over tens of thousands of blocks.
-        first -= carry[1]
-        summed = total + first
-        return jax.tree.unflatten(structure, [summed, *map(jnp.add, totals, rest)]), (summed - total) - first
 
-    zeros = jax.tree.map(jnp.zeros_like, like)
-    sums, _ = lax.fori_loop(0, _blocks(pack, subset), add_block, (zeros, jax.tree.leaves(zeros)[0]))
-    return jax.tree.map(lambda total: total / subset.mass, sums)
+    return lax.fori_loop(0, _blocks(pack, subset), add_block, sums)
+
+
+def _carefully(sums: Array, term: Array) -> Array:
+    """Kahan's addition to a total and its error. SCG compares losses that differ in their last digits."""
+    total, error = sums
+    summed = total + (term - error)
+    return jnp.stack([summed, (summed - total) - (term - error)])
 
 
 def _blocks(pack: Pack, subset: Subset) -> Array:
-    return jnp.asarray(subset.size + pack.block - 1) // pack.block
-
-
-def _quarantined(weights: Weights) -> tuple[Array, Weights]:
-    """Which networks are sound, and the weights with the others' set to zero."""
-
-    def of_network(own: Weights) -> tuple[Array, Weights]:
-        sound = sum(jnp.vdot(part, part) for part in own) < MOST_WEIGHT**2
-        return jnp.asarray(sound), jax.tree.map(lambda part: jnp.where(sound, part, 0), own)
-
-    return jax.vmap(of_network)(weights)
+    return lax.div(subset.size + pack.block - 1, np.int32(pack.block))
 
 
 def _dot(left: Table, right: Table) -> Array:

@@ -91,7 +91,7 @@ def _by_context(family: list[Spec], counted: int, workspace: Workspace) -> list[
         workspace.training,
         exemplars,
         bool(counted),
-        variance=lambda: workspace.strata(family[0].features, family[0].target).variance,
+        variance=lambda: workspace.variance(family[0].features, family[0].target),
     )
 
     def group(specs: list[Spec], context: int) -> NetworkGroup:

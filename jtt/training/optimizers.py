@@ -10,7 +10,7 @@ from optax import tree
 
 from jtt.optim import scg
 from jtt.optim.scg import Status
-from jtt.training.kernel import Weights
+from jtt.training.kernel import BIAS, Weights
 
 # Where the curvature is near zero, a free step can saturate a network's tanh units for good.
 LONGEST_STEP = 1.0
@@ -53,7 +53,7 @@ class LbfgsState(NamedTuple):
 
 def _lbfgs_init(params: Weights) -> LbfgsState:
     zeros, count = tree.zeros_like(params), jnp.zeros((), jnp.int32)
-    value = jnp.full(params.bias.shape, jnp.inf, params.bias.dtype)
+    value = jnp.array(jnp.inf, params.dtype)
     return LbfgsState(params, value, zeros, zeros, _LBFGS.init(params), count, count, count)
 
 
@@ -95,7 +95,7 @@ def _adam_step(state: AdamState, objective: Objective) -> AdamState:
     _, grad = objective.value_and_grad(state.params)
     uphill, moments = _ADAM.update(grad, state.moments)
     # Adam's moves are bounded by its learning rate, so its weights stay finite while the gradient is.
-    running = jnp.isfinite(grad.bias) & (state.status == Status.RUNNING)
+    running = jnp.isfinite(grad[0, BIAS]) & (state.status == Status.RUNNING)
     params = tree.where(running, tree.add_scale(state.params, -objective.learning_rate, uphill), state.params)
     status = jnp.where(running, Status.RUNNING, Status.FAILED).astype(jnp.int32)
     return AdamState(params, moments, state.iterations + running, status)

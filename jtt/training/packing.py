@@ -1,12 +1,13 @@
 """Networks into a pack, and back out of it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jtt.models.network import Network
-from jtt.training.kernel import Pack, Weights
+from jtt.training.kernel import BIAS, OUTPUT, Pack
 from jtt.training.problems import Problem
 
 MOST_INPUTS = 4096
@@ -70,19 +71,17 @@ def deal(hidden: Sequence[int], packs: int) -> list[list[int]]:
 class Packed(NamedTuple):
     members: Sequence[Member]
     pack: Pack
-    start: Weights
+    start: np.ndarray
     whitening: np.ndarray  # (1 + inputs, 1 + inputs) in float64, from a one and an input vector
 
-    def networks(self, weights: Weights) -> list[Network]:
+    def networks(self, weights: ArrayLike) -> list[Network]:
         """Each member's network, with the whitening folded into its first layer."""
         networks = []
-        for member, hidden, output, bias in zip(
-            self.members, *map(np.multiply, weights, self.pack.scales), strict=False
-        ):
-            used = slice(1 + member.inputs)
-            first = np.einsum("ui,ij->uj", hidden[: member.hidden, used], self.whitening[used, used])
-            parts = first[:, 1:], first[:, 0], output[: member.hidden], bias
-            networks.append(Network(*(np.array(part, hidden.dtype) for part in parts)))
+        for member, own in zip(self.members, np.asarray(weights) * self.pack.scales, strict=False):
+            units, used = own[: member.hidden], slice(1 + member.inputs)
+            first = np.einsum("ui,ij->uj", units[:, used], self.whitening[used, used])
+            parts = first[:, 1:], first[:, 0], units[:, OUTPUT], units[0, BIAS]
+            networks.append(Network(*(np.array(part, own.dtype) for part in parts)))
         return networks
 
 
@@ -94,24 +93,21 @@ def pack_networks(
     whitening = _whitening(inputs, counts, np.where(summarised, problem.summary_gain, 1))
     rate = (np.dot(counts, labels) + 0.5) / (counts.sum() + 1)
 
-    sizes = (shape.networks, shape.units, len(whitening)), (shape.networks, shape.units), shape.networks
-    start: list[Any] = [np.zeros(size, dtype) for size in sizes]
-    gains: list[Any] = [np.zeros(size, dtype) for size in sizes]
+    start, scales = np.zeros((2, shape.networks, shape.units, len(whitening) + 2), dtype)
     owners, sources = np.zeros((shape.networks, shape.tiles), dtype), np.zeros(shape.tiles, np.int32)
-    first = 0
+    places, first = np.zeros(shape.networks * shape.units // shape.tile, np.int32), 0
     for index, member in enumerate(members):
-        places = np.s_[index, : member.hidden, : 1 + member.inputs], np.s_[index, : member.hidden], index
-        for weights, scales, place, value, scale in zip(
-            start, gains, places, _first_weights(member, rate), _scales(member), strict=True
-        ):
-            weights[place], scales[place] = value, scale
+        parts = np.s_[: member.hidden, : 1 + member.inputs], np.s_[: member.hidden, OUTPUT], np.s_[0, BIAS]
+        for part, value, scale in zip(parts, _first_weights(member, rate), _scales(member), strict=True):
+            start[index][part], scales[index][part] = value, scale
         own = np.arange(-(-member.hidden // shape.tile))
-        owners[index, first + own], sources[first + own] = 1, index * shape.units // shape.tile + own
+        packed, padded = first + own, index * shape.units // shape.tile + own
+        owners[index, packed], sources[packed], places[padded] = 1, padded, packed
         first += len(own)
 
-    from_columns = whitening[:, np.argsort(problem.data.order)].astype(dtype)
-    pack = Pack(Weights(*gains), owners, sources, from_columns, shape.tile, block)
-    return Packed(members, pack, Weights(*start), whitening)
+    from_columns = np.pad(whitening[:, np.argsort(problem.data.order)], ((0, 2), (0, 0))).astype(dtype)
+    pack = Pack(scales, owners, sources, places, from_columns, shape.tile, block)
+    return Packed(members, pack, start, whitening)
 
 
 def _scales(member: Member) -> tuple[float, float, float]:

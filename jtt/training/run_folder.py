@@ -26,7 +26,7 @@ from jtt.models.storage import open_arrays, save_arrays
 from jtt.training.grid import Spec
 from jtt.training.workspace import Trained
 
-FORMAT_VERSION = 1
+FORMAT_VERSION, CHECKPOINT_VERSION = 1, 2
 RECORD, LOCK = "run.json", ".lock"
 
 
@@ -66,8 +66,9 @@ class RunFolder:
         return self._file("models", name)
 
     def checkpoint(self, group: object) -> Path:
-        # An optimiser's state is laid out by the libraries, so another version starts the group afresh.
-        return self._file("checkpoints", _digest(repr((group, self.record["versions"])).encode()))
+        # jtt and the libraries lay out an optimiser's state, so another version starts the group afresh.
+        key = group, CHECKPOINT_VERSION, self.record["versions"]
+        return self._file("checkpoints", _digest(repr(key).encode()))
 
     def _file(self, folder: str, name: str) -> Path:
         (self.path / folder).mkdir(exist_ok=True)

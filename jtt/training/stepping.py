@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
-from optax import tree
 
 from jtt.optim.scg import Status
 from jtt.runtime import kernel
 from jtt.training import kernel as packed
 from jtt.training.exemplars import Exemplars, Subset
-from jtt.training.kernel import Pack, Weights
+from jtt.training.kernel import BIAS, Pack, Weights
 from jtt.training.optimizers import OPTIMIZERS, Objective
 from jtt.training.problems import SCORED_AT_ONCE
 
@@ -50,7 +50,8 @@ def advance(
     optimizer: str, pack: Pack, data: Exemplars, course: Course, state: Any, first: Array, stop: Array
 ) -> Any:
     """Run iterations [first, stop) of a course, or fewer if every network has ended."""
-    sizes = jax.vmap(lambda scales: jnp.int32(sum(map(jnp.count_nonzero, scales))))(pack.scales)
+    sizes = (pack.scales != 0).sum(axis=(1, 2), dtype=jnp.int32)
+    decays = np.arange(-pack.scales.shape[-1], 0) != BIAS
 
     def iterate(carry: tuple[Array, Any]) -> tuple[Array, Any]:
         turn, state = carry
@@ -64,11 +65,10 @@ def advance(
         def step(state: Any, size: Array, decay: Array, rate: Array) -> Any:
             def penalised(weights: Weights) -> tuple[Array, Weights]:
                 value, grad = value_and_grad(weights)
-                free = weights._replace(bias=jnp.zeros_like(weights.bias))
-                return value + decay / 2 * tree.vdot(free, free), tree.add_scale(grad, decay, free)
+                return value + decay / 2 * (decays * weights**2).sum(), grad + decay * decays * weights
 
             def bend(weights: Weights, unit: Weights) -> Array:
-                return curvature(weights, unit) + decay * (1 - unit.bias**2)
+                return curvature(weights, unit) + decay * (1 - unit[0, BIAS] ** 2)
 
             return OPTIMIZERS[optimizer].step(
                 state, Objective(penalised, bend, size, rate.astype(decay.dtype))

@@ -9,8 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from jtt.runtime import cores
 from jtt.training.devices import worker_devices
 from jtt.training.settings import Resources
 from jtt.training.supervision import Supervisor
@@ -99,11 +101,13 @@ class DevicePool:
 def _local_workers(resources: Resources, shared: Any) -> Iterator[Workers]:
     devices = worker_devices(resources)
     pool, threads = DevicePool(devices, shared), ThreadPoolExecutor(len(devices))
-    try:
-        description = f"{len(devices)} x {devices[0].device_kind}"
-        yield Workers(
-            len(devices), devices[0].platform, description, lambda *work: threads.submit(pool.run, *work)
-        )
-    finally:
-        pool.stop.set()
-        threads.shutdown(cancel_futures=True)
+    description = f"{len(devices)} x {devices[0].device_kind}"
+    # NumPy's own threads spin after each product, on cores that other workers need.
+    with threadpool_limits(max(1, cores() // len(devices)), "blas"):
+        try:
+            yield Workers(
+                len(devices), devices[0].platform, description, lambda *work: threads.submit(pool.run, *work)
+            )
+        finally:
+            pool.stop.set()
+            threads.shutdown(cancel_futures=True)

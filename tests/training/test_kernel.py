@@ -32,28 +32,24 @@ def test_values_gradients_and_curvatures(setting):
     problem, inputs, labels = setting
     packed = pack_networks(MEMBERS, SHAPE, problem, "float32", BLOCK)
     rng = np.random.default_rng(0)
-    direction = kernel.Weights(*(rng.normal(size=part.shape).astype(np.float32) / 4 for part in packed.start))
+    direction = rng.normal(size=packed.start.shape).astype(np.float32) / 4
     arguments = packed.pack, problem.data, problem.train(1), packed.start
     values, grad = jax.jit(kernel.value_and_grad)(*arguments)
     bends = jax.jit(kernel.curvature)(*arguments, direction)
 
     def losses(distance):
-        moved = [
-            w.astype(float) + distance * d.astype(float) for w, d in zip(packed.start, direction, strict=True)
-        ]
+        moved = packed.start.astype(float) + distance * direction.astype(float)
         each = zip(packed.networks(moved), MEMBERS, strict=True)
         return np.array(
             [oracle.nats(network, inputs[:, : member.inputs], labels) for network, member in each]
         )
 
-    slopes = sum((np.asarray(g) * d).reshape(4, -1).sum(axis=1) for g, d in zip(grad, direction, strict=True))
+    slopes = (grad * direction).sum(axis=(1, 2))
     before, here, after = losses(-1e-4), losses(0), losses(1e-4)
     np.testing.assert_allclose(values[:3], here, rtol=1e-5)
     np.testing.assert_allclose(slopes[:3], (after - before) / 2e-4, atol=1e-5)
     np.testing.assert_allclose(bends[:3], (after - 2 * here + before) / 1e-8, atol=1e-4)
-    assert not any(
-        np.asarray(g)[scales == 0].any() for g, scales in zip(grad, packed.pack.scales, strict=True)
-    )
+    assert not grad[packed.pack.scales == 0].any()
 
 
 def test_a_diverged_network_leaves_the_others_alone(setting):
@@ -61,7 +57,7 @@ def test_a_diverged_network_leaves_the_others_alone(setting):
     packed = pack_networks(MEMBERS, SHAPE, problem, "float32", BLOCK)
     sound = jax.jit(kernel.value_and_grad)(packed.pack, problem.data, problem.train(1), packed.start)
     sound = jax.tree.map(np.array, sound)
-    packed.start.hidden[1] = np.inf
+    packed.start[1] = np.inf
     mixed = jax.jit(kernel.value_and_grad)(packed.pack, problem.data, problem.train(1), packed.start)
     assert np.isnan(mixed[0][1])
     for one, other in zip(jax.tree.leaves(sound), jax.tree.leaves(mixed), strict=True):
