@@ -1,5 +1,7 @@
 """The 80 networks of Laskowski's Figure 1 on Switchboard, beside PyTorch and scikit-learn."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -8,7 +10,7 @@ import jtt
 from benchmarks.corpora import switchboard
 from benchmarks.matches import TOLERANCE_BITS, Side, cold_and_warm, peer_side, ratio, whitened
 from benchmarks.peers import pytorch, scikit
-from benchmarks.peers.task import Data, Task, in_processes
+from benchmarks.peers.task import Data, Outcome, Task, in_processes
 from benchmarks.result import Result
 from jtt.features.contexts import Inputs
 from jtt.features.counts import prefix_starts
@@ -22,6 +24,8 @@ METHOD = (
     "All 80 trained to completion on both sides, peers by L-BFGS at their default tolerances. jtt's time "
     "includes counting the contexts; peers get the counts, whitened, for free."
 )
+# From this tolerance down, scikit-learn ends as jtt does: when the loss stops changing.
+TIGHT = 1e-5
 SHARE = 100
 LISTED = f"The peer trains the 8 networks of context 5 on every {SHARE}th exemplar, scaled up."
 
@@ -35,8 +39,9 @@ def run() -> list[Result]:
         results.best(conditioning=conditioning, context=context, hidden=hidden).dev_bits
         for conditioning, context, hidden in product(CONDITIONINGS, CONTEXTS, HIDDEN)
     ]
-    peers = {}
-    for name, train in {"PyTorch": pytorch.train, "scikit-learn": scikit.train}.items():
+    peers, converged = {}, f"scikit-learn, tolerance {TIGHT}"
+    trainers: dict[str, Callable[[Task], Outcome]] = {"PyTorch": pytorch.train, "scikit-learn": scikit.train}
+    for name, train in (trainers | {converged: partial(scikit.train, tolerance=TIGHT)}).items():
         outcomes = in_processes(train, tasks, cores())
         peers[name] = peer_side(outcomes, len(tasks), cores())
         worse = np.array([outcome.dev_bits for outcome in outcomes]) > np.add(own, TOLERANCE_BITS)
@@ -44,6 +49,7 @@ def run() -> list[Result]:
     listed = peer_side(in_processes(scikit.train, _listed(corpus), cores()), len(tasks) * SHARE, cores())
     return [
         ratio("Figure 1's 80 networks", ours, peers, 3, 10, METHOD, size),
+        Result("The same, against scikit-learn run until it stalls", peers[converged].seconds / cold, "x"),
         Result(
             "The same, against scikit-learn on uncounted exemplars", listed.seconds / cold, "x", method=LISTED
         ),

@@ -14,19 +14,21 @@ from benchmarks.peers.task import Data, Outcome, Task, in_processes
 from benchmarks.result import Result
 from jtt.features.contexts import Inputs
 from jtt.runtime import cores
-from jtt.training.schedules import learning_rate, plan_schedule
+from jtt.training.schedules import BATCH, learning_rate, plan_schedule
 from jtt.training.workspace import Workspace
 
 # Two have 20 inputs and two have 40. Peers train one of each width.
 FEATURES = ("z-floor5", "q+z-floor5", "z-speech", "q+z-speech")
 GRID = jtt.Grid(features=FEATURES, seeds=4)
 HIDDEN = (64, 32, 16, 8, 4, 2, 1)
-EFFORTS = (1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4)
+EFFORTS = (1.5, 2, 2.25, 2.5, 3, 4)
+# Of the sizes from 512 to 4,096, those with which each peer reaches jtt's dev score soonest.
+BATCHES = {"JAX vmap": 1024, "JAX loop": 1024, "PyTorch": 2048, "scikit-learn": 1024}
 TORCH_DEVICES = {"cpu": "cpu", "gpu": "cuda"}
 METHOD = (
     "Switchboard's timing with simulated energies. jtt's default settings, features and scoring included. "
-    "Peers get whitened matrices for free. On Adam they copy jtt's batch size and rates, draw evenly, and "
-    f"take the fewest of {EFFORTS} times its steps that bring them within {TOLERANCE_BITS} bits of it; on "
+    "Peers get whitened matrices for free. On Adam they scale jtt's rates to their own batch size, draw evenly, "
+    f"and take the fewest of {EFFORTS} times its draws that bring them within {TOLERANCE_BITS} bits of it; on "
     "L-BFGS they copy its ladder of subsets. They train one seed of two feature sets (L-BFGS: of one), "
     "scaled up to all the networks and spread evenly over the cores, compiling once."
 )
@@ -65,27 +67,26 @@ def match(device: str) -> tuple[Side, dict[str, Side], dict[str, Any]]:
     adam = tasks(data, "adam")
     peers = {"JAX loop, L-BFGS": looped(plain_jax.train, processes, tasks(data, "scg")[: len(HIDDEN)])}
     on_adam: dict[str, Callable[[list[Task]], Side]] = {
-        "JAX vmap, Adam": padded,
-        "JAX loop, Adam": partial(looped, plain_jax.train, processes),
-        "PyTorch, Adam": partial(looped, partial(pytorch.train, device=TORCH_DEVICES[device]), processes),
-        "scikit-learn, Adam": partial(looped, scikit.train, cores()),
+        "JAX vmap": padded,
+        "JAX loop": partial(looped, plain_jax.train, processes),
+        "PyTorch": partial(looped, partial(pytorch.train, device=TORCH_DEVICES[device]), processes),
+        "scikit-learn": partial(looped, scikit.train, cores()),
     }
     for name, side in on_adam.items():
         for effort in EFFORTS:
-            peers[name], size[f"{name}: steps over jtt's"] = (
-                side([_longer(task, effort) for task in adam]),
-                effort,
-            )
-            if peers[name].dev_bits <= ours.dev_bits + TOLERANCE_BITS:
+            found = side([_rescaled(task, BATCHES[name], effort) for task in adam])
+            if found.dev_bits <= ours.dev_bits + TOLERANCE_BITS:
                 break
+        peers[f"{name}, Adam"], size[f"{name}: draws over jtt's"] = found, effort
     return ours, peers, size
 
 
-def _longer(task: Task, effort: float) -> Task:
+def _rescaled(task: Task, batch: int, effort: float) -> Task:
+    """With `effort` times the draws, in batches of this size."""
     ((stride, steps),) = task.stages
-    return task._replace(
-        stages=[(stride, round(steps * effort))], learning_rate=task.learning_rate / effort**0.5
-    )
+    steps = round(steps * effort * BATCH / batch)
+    rate = learning_rate(task.hidden, task.train.inputs.shape[1], steps)
+    return task._replace(stages=[(stride, steps)], batch=batch, learning_rate=rate)
 
 
 def tasks(data: jtt.Corpus, optimizer: str) -> list[Task]:
@@ -98,7 +99,7 @@ def tasks(data: jtt.Corpus, optimizer: str) -> list[Task]:
             jtt.Training(optimizer=optimizer),
             len(train),
             False,
-            variance=lambda: workspace.variance("q", "next"),
+            variance=lambda: workspace.strata("q", "next").variance,
         )
         stages, last = [(stage.stride, stage.iterations) for stage in schedule.stages], schedule.stages[-1]
         # Shuffled once, so that a peer's batch or subset is a plain slice.

@@ -12,7 +12,8 @@ from benchmarks.peers.task import Data, Outcome, Task
 PIECES = 20
 
 
-def train(task: Task) -> Outcome:
+def train(task: Task, tolerance: float = 1e-4) -> Outcome:
+    """`tolerance` ends L-BFGS, and defaults to scikit-learn's own."""
     warnings.simplefilter("ignore")  # It warns whenever the iterations run out.
     ((_, steps),), (inputs, labels, weights) = task.stages, _binary(task.train)
     network = MLPClassifier([task.hidden], activation="tanh", random_state=0)
@@ -20,7 +21,7 @@ def train(task: Task) -> Outcome:
         network.set_params(batch_size=task.batch, alpha=task.decay * task.batch, beta_2=0.99, shuffle=False)
         network.set_params(learning_rate_init=task.learning_rate)
     else:
-        network.set_params(solver="lbfgs", alpha=0, max_iter=steps)
+        network.set_params(solver="lbfgs", alpha=0, max_iter=steps, tol=tolerance)
     with threadpool_limits(1):
         start = time.perf_counter()
         if task.batch:

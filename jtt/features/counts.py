@@ -1,6 +1,7 @@
 """Speech-activity contexts as counts: millions of exemplars are a few thousand distinct histories."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from jtt.features.targets import Target
 # Histories are told apart through a table with this many entries, or four per history if that is more.
 TABLE_BITS = 22
 MOST_BITS = 2**28
+TALLIED_AT_ONCE = 2**18
 
 
 class Histories(NamedTuple):
@@ -29,7 +31,10 @@ class Histories(NamedTuple):
 
     def tally(self, exemplars: slice) -> np.ndarray:
         """(histories, 2): how often silence and speech followed each history, among these exemplars."""
-        return np.bincount(self.cells[exemplars], minlength=2 * len(self.bits)).reshape(-1, 2)
+        cells, size = self.cells[exemplars], 2 * len(self.bits)
+        # `bincount` copies its input to 64 bits, which is much faster in pieces that stay in cache.
+        pieces = np.array_split(cells, 1 + len(cells) // max(size, TALLIED_AT_ONCE))
+        return reduce(np.add, (np.bincount(piece, minlength=size) for piece in pieces)).reshape(-1, 2)
 
 
 def find_histories(conversations: Sequence[Conversation], inputs: Inputs, target: Target) -> Histories:

@@ -14,7 +14,8 @@ from jtt.optim.scg import Status
 from jtt.training import stepping
 from jtt.training.devices import block_size
 from jtt.training.exemplars import Subset
-from jtt.training.packing import Member, Shape, pack_networks
+from jtt.training.optimizers import OPTIMIZERS
+from jtt.training.packing import Member, Packed, Shape, pack_networks
 from jtt.training.problems import Problem
 from jtt.training.schedules import Schedule, Stage, learning_rate
 from jtt.training.supervision import Supervisor
@@ -51,23 +52,24 @@ def fit_pack(
     with jax.enable_x64(dtype == "float64"), jax.default_device(supervisor.device):
         largest = max(stage.batch or problem.parts.train.stop for stage in schedule.stages)
         block = block_size(supervisor.device, shape.tiles * shape.tile, len(problem.data.order), largest)
-        packed = pack_networks(members, shape, problem, dtype, block)
+        packed = pack_networks(
+            members, shape, problem, dtype, block, OPTIMIZERS[schedule.optimizer].elementwise
+        )
+        firsts = [own.start for own in packed.slots]
         pack = replace(packed.pack, precision=None) if supervisor.device.platform == "cpu" else packed.pack
         pack, data, weights = jax.device_put((pack, problem.data, packed.start))
         seen = jax.device_put(problem.data.taken(*problem.draws)) if problem.draws else data
         visits = np.array(schedule.visits(problem.parts.train.stop))
 
-        iterations = np.zeros(shape.networks, int)
+        iterations = np.zeros(len(weights), int)
         at = supervisor.restore(Position(0, 0, iterations, stepping.start(schedule.optimizer, weights)))
         for index, stage in list(enumerate(schedule.stages))[at.stage :]:
             if index > at.stage:
                 iterations = at.earlier_iterations + np.asarray(at.state.iterations)
                 at = Position(index, 0, iterations, stepping.start(schedule.optimizer, at.state.params))
-            course = _course(stage, schedule.optimizer, problem, members, shape, dtype)
+            course = _course(stage, schedule.optimizer, problem, packed)
             turns = 2
-            while (
-                at.turn < course.iterations and Status.RUNNING in np.asarray(at.state.status)[: len(members)]
-            ):
+            while at.turn < course.iterations and Status.RUNNING in np.asarray(at.state.status)[firsts]:
                 began, stop = time.perf_counter(), min(at.turn + turns, course.iterations)
                 state = stepping.advance(
                     schedule.optimizer, pack, seen, course, at.state, np.int32(at.turn), np.int32(stop)
@@ -85,19 +87,19 @@ def fit_pack(
 
         bits = problem.part_losses(losses).T / np.log(2)
         state = jax.device_get(at.state)
-    statuses = [Status(code).name.lower() if code else schedule.ending for code in state.status]
-    iterations = at.earlier_iterations + state.iterations
+    statuses = [Status(code).name.lower() if code else schedule.ending for code in state.status[firsts]]
+    iterations = (at.earlier_iterations + state.iterations)[firsts]
     return [*map(Fit, packed.networks(state.params), statuses, iterations.tolist(), bits)]
 
 
-def _course(
-    stage: Stage, optimizer: str, problem: Problem, members: Sequence[Member], shape: Shape, dtype: str
-) -> stepping.Course:
+def _course(stage: Stage, optimizer: str, problem: Problem, packed: Packed) -> stepping.Course:
     subset = Subset.of(0, len(problem.draws.exemplars)) if problem.draws else problem.train(stage.stride)
     probe, factor = problem.probe(stage.stride)
-    decay, rate = np.zeros((2, shape.networks), dtype)
-    decay[: len(members)] = [member.weight_decay + stage.decay for member in members]
-    rate[: len(members)] = [learning_rate(m.hidden, m.inputs, stage.iterations) for m in members]
+    each = [
+        (m.weight_decay + stage.decay, learning_rate(m.hidden, m.inputs, stage.iterations))
+        for m in packed.members
+    ]
+    decay, rate = np.array(each, packed.start.dtype)[packed.pack.holders].T
     # The first turn of SCG and L-BFGS only evaluates their starting point.
     turns = np.int32(stage.iterations + (optimizer != "adam"))
     return stepping.Course(

@@ -25,10 +25,11 @@ MOST_WEIGHT = 1e9
 
 
 Weights = Array
-"""(networks, units, 1 + inputs + 2): networks padded to one shape, for whitened inputs after a constant one.
+"""(slots, units, 1 + inputs + 2), for whitened inputs that follow a constant one.
 
-A unit's row ends with its output weight and, in the first unit alone, the network's output bias. Held as one
-array, they take an optimiser a third of the operations to trace and compile.
+A slot is what an optimiser takes as one problem: a network padded to the pack's widest or, where it treats
+each weight by itself, a single tile. A unit's row ends with its output weight and, in a network's first unit,
+the output bias. As one array, they take a third of the operations to trace and compile.
 """
 OUTPUT, BIAS = -2, -1
 
@@ -53,7 +54,8 @@ class Pack:
     Attributes:
         scales: What each trained number is multiplied by to give a weight: 0 at padding.
         owners: (networks, tiles) 1 where a tile is the network's.
-        sources: (tiles,) each tile's place among the padded networks' tiles.
+        holders: (slots,) the network that each slot is, or is a part of.
+        sources: (tiles,) each tile's place among the slots' tiles.
         places: The reverse: each of those tiles' place in the pack, or 0 if it is padding.
         whitening: (1 + inputs + 2, columns), from a block's columns to whitened inputs, and two rows of 0.
         tile: Hidden units per tile.
@@ -63,6 +65,7 @@ class Pack:
 
     scales: Table
     owners: Table
+    holders: Table
     sources: Table
     places: Table
     whitening: Table
@@ -104,7 +107,7 @@ def _cross_entropy_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Arra
 
 
 def value_and_grad(pack: Pack, data: Exemplars, subset: Subset, weights: Weights) -> tuple[Array, Weights]:
-    """Each network's mean cross entropy in nats, which is NaN if it has diverged, and its gradient."""
+    """Each slot's mean cross entropy in nats, which is NaN if it has diverged, and its gradient."""
     layers, to_tiles = jax.vjp(pack.layers, pack.tiles(weights))
 
     def add(sums: tuple[Array, Layers], losses: Losses) -> tuple[Array, Layers]:
@@ -115,17 +118,21 @@ def value_and_grad(pack: Pack, data: Exemplars, subset: Subset, weights: Weights
         pack, data, subset, add, tree.zeros_like((jnp.stack([layers.bias] * 2), layers))
     )
     sound = (jnp.abs(weights * pack.scales) < MOST_WEIGHT).all(axis=(1, 2))
-    return jnp.where(sound, value[0] / subset.mass, jnp.nan), pack.spread(*to_tiles(grad)) / subset.mass
+    return jnp.where(sound, take(value[0], pack.holders) / subset.mass, jnp.nan), pack.spread(
+        *to_tiles(grad)
+    ) / subset.mass
 
 
 def curvature(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, direction: Weights) -> Array:
-    """Each network's second derivative of that mean along its direction."""
+    """Each slot's second derivative of that mean along its direction."""
     layers, along = (pack.layers(pack.tiles(part)) for part in (weights, direction))
 
     def add(total: Array, losses: Losses) -> Array:
         return total + curvature_of(losses)(layers, along)
 
-    return _over_blocks(pack, data, subset, add, jnp.zeros_like(layers.bias)) / subset.mass
+    return (
+        take(_over_blocks(pack, data, subset, add, jnp.zeros_like(layers.bias)), pack.holders) / subset.mass
+    )
 
 
 def exemplar_losses(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, blocks: int) -> Array:

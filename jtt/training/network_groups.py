@@ -73,14 +73,10 @@ def plan_networks(
     columns, families = max(widths.values(), default=0), defaultdict(list)
     for spec in specs:
         families[columns * (spec in widths), spec.features, spec.target, spec.conditioning].append(spec)
-    wholes = [
-        whole
-        for (counted, *_), family in families.items()
-        for whole in _by_context(family, counted, workspace)
-    ]
-    share = sum(whole.cost for whole in wholes) / workers
-    packs = [_packs(whole, share, workers, platform) for whole in wholes]
-    # The first two take turns, so that their kernels compile side by side and not one after the other.
+    wholes = [_by_context(family, counted, workspace) for (counted, *_), family in families.items()]
+    share = sum(whole.cost for whole in chain(*wholes)) / workers
+    packs = [[pack for whole in own for pack in _packs(whole, share, workers, platform)] for own in wholes]
+    # The first two families take turns, so that their data and kernels are made side by side.
     return [*filter(None, chain(*zip_longest(*packs[:2]))), *chain(*packs[2:])]
 
 
@@ -91,7 +87,7 @@ def _by_context(family: list[Spec], counted: int, workspace: Workspace) -> list[
         workspace.training,
         exemplars,
         bool(counted),
-        variance=lambda: workspace.variance(family[0].features, family[0].target),
+        variance=lambda: workspace.strata(family[0].features, family[0].target).variance,
     )
 
     def group(specs: list[Spec], context: int) -> NetworkGroup:

@@ -30,10 +30,15 @@ class Objective(NamedTuple):
 
 
 class Optimizer(NamedTuple):
-    """A step evaluates the objective once. A state has at least `params`, `iterations` and `status`."""
+    """A step evaluates the objective once. A state has at least `params`, `iterations` and `status`.
+
+    Attributes:
+        elementwise: Each weight moves by its own gradient alone, so a network can be stepped in pieces.
+    """
 
     init: Callable[[Weights], Any]
     step: Callable[[Any, Objective], Any]
+    elementwise: bool = False
 
 
 def _scg_step(state: scg.State, objective: Objective) -> scg.State:
@@ -104,5 +109,5 @@ def _adam_step(state: AdamState, objective: Objective) -> AdamState:
 OPTIMIZERS = {
     "scg": Optimizer(scg.init, _scg_step),
     "lbfgs": Optimizer(_lbfgs_init, _lbfgs_step),
-    "adam": Optimizer(_adam_init, _adam_step),
+    "adam": Optimizer(_adam_init, _adam_step, elementwise=True),
 }

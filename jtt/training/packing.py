@@ -70,44 +70,51 @@ def deal(hidden: Sequence[int], packs: int) -> list[list[int]]:
 
 class Packed(NamedTuple):
     members: Sequence[Member]
+    slots: list[slice]  # each member's
     pack: Pack
     start: np.ndarray
     whitening: np.ndarray  # (1 + inputs, 1 + inputs) in float64, from a one and an input vector
 
     def networks(self, weights: ArrayLike) -> list[Network]:
         """Each member's network, with the whitening folded into its first layer."""
-        networks = []
-        for member, own in zip(self.members, np.asarray(weights) * self.pack.scales, strict=False):
-            units, used = own[: member.hidden], slice(1 + member.inputs)
+        networks, scaled = [], np.asarray(weights) * self.pack.scales
+        for member, own in zip(self.members, self.slots, strict=True):
+            units, used = np.concatenate(scaled[own])[: member.hidden], slice(1 + member.inputs)
             first = np.einsum("ui,ij->uj", units[:, used], self.whitening[used, used])
             parts = first[:, 1:], first[:, 0], units[:, OUTPUT], units[0, BIAS]
-            networks.append(Network(*(np.array(part, own.dtype) for part in parts)))
+            networks.append(Network(*(np.array(part, units.dtype) for part in parts)))
         return networks
 
 
 def pack_networks(
-    members: Sequence[Member], shape: Shape, problem: Problem, dtype: str, block: int
+    members: Sequence[Member], shape: Shape, problem: Problem, dtype: str, block: int, by_tile: bool = False
 ) -> Packed:
+    """A slot for each network or, `by_tile`, for each tile, which spares an optimiser the padding."""
     inputs, labels, counts = problem.sample(WHITENING_SAMPLE)
     summarised = np.arange(inputs.shape[1]) < problem.data.summary.shape[1] * problem.data.rows.shape[1]
     whitening = _whitening(inputs, counts, np.where(summarised, problem.summary_gain, 1))
     rate = (np.dot(counts, labels) + 0.5) / (counts.sum() + 1)
 
-    start, scales = np.zeros((2, shape.networks, shape.units, len(whitening) + 2), dtype)
+    count, units = (shape.tiles, shape.tile) if by_tile else (shape.networks, shape.units)
+    start, scales = np.zeros((2, count * units, len(whitening) + 2), dtype)
     owners, sources = np.zeros((shape.networks, shape.tiles), dtype), np.zeros(shape.tiles, np.int32)
-    places, first = np.zeros(shape.networks * shape.units // shape.tile, np.int32), 0
+    holders, places = np.zeros(count, np.int32), np.zeros(len(start) // shape.tile, np.int32)
+    slots, row, tile = [], 0, 0
     for index, member in enumerate(members):
-        parts = np.s_[: member.hidden, : 1 + member.inputs], np.s_[: member.hidden, OUTPUT], np.s_[0, BIAS]
+        rows = slice(row, row + member.hidden)
+        parts = np.s_[rows, : 1 + member.inputs], np.s_[rows, OUTPUT], np.s_[row, BIAS]
         for part, value, scale in zip(parts, _first_weights(member, rate), _scales(member), strict=True):
-            start[index][part], scales[index][part] = value, scale
+            start[part], scales[part] = value, scale
         own = np.arange(-(-member.hidden // shape.tile))
-        packed, padded = first + own, index * shape.units // shape.tile + own
+        packed, padded = tile + own, row // shape.tile + own
         owners[index, packed], sources[packed], places[padded] = 1, padded, packed
-        first += len(own)
+        slots.append(slice(row // units, -(-rows.stop // units)))
+        holders[slots[-1]], row, tile = index, slots[-1].stop * units, tile + len(own)
 
     from_columns = np.pad(whitening[:, np.argsort(problem.data.order)], ((0, 2), (0, 0))).astype(dtype)
-    pack = Pack(scales, owners, sources, places, from_columns, shape.tile, block)
-    return Packed(members, pack, start, whitening)
+    start, scales = (part.reshape(count, units, -1) for part in (start, scales))
+    pack = Pack(scales, owners, holders, sources, places, from_columns, shape.tile, block)
+    return Packed(members, slots, pack, start, whitening)
 
 
 def _scales(member: Member) -> tuple[float, float, float]:

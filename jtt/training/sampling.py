@@ -20,8 +20,6 @@ from jtt.features.targets import Target
 LEAST_SURPRISE = 0.03
 # What the N-gram sees, as a party (1 is the partner) and an age in frames. With the label it fills a byte.
 HISTORY = ((0, 1), (1, 1), (0, 2), (1, 2), (0, 3), (1, 3), (0, 4))
-# Measured on dev: balanced minibatches reach the same score with this share of the draws.
-BALANCED_SHARE = 0.7
 GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 

@@ -17,7 +17,7 @@ from jtt.training.kernel import BIAS, Pack, Weights
 from jtt.training.optimizers import OPTIMIZERS, Objective
 from jtt.training.problems import SCORED_AT_ONCE
 
-NETWORKS = "networks"
+SLOTS = "slots"
 WARM_UP_SHARE = 0.02
 
 
@@ -27,8 +27,8 @@ class Course(NamedTuple):
     Attributes:
         batch: How many of the subset's exemplars each iteration sees.
         probe, probe_factor: SCG takes its curvature from one in this many of these exemplars.
-        decay: (networks,) half of this times the squared weights is added to the loss in nats.
-        learning_rate: (networks,) Adam's highest.
+        decay: (slots,) half of this times the squared weights is added to the loss in nats.
+        learning_rate: (slots,) Adam's highest.
     """
 
     subset: Subset
@@ -74,7 +74,7 @@ def advance(
                 state, Objective(penalised, bend, size, rate.astype(decay.dtype))
             )
 
-        return turn + 1, jax.vmap(step, axis_name=NETWORKS)(state, sizes, course.decay, rates)
+        return turn + 1, jax.vmap(step, axis_name=SLOTS)(state, sizes, course.decay, rates)
 
     def unfinished(carry: tuple[Array, Any]) -> Array:
         return (carry[0] < stop) & jnp.any((carry[1].status == Status.RUNNING) & (sizes > 0))
@@ -89,10 +89,10 @@ def losses(pack: Pack, data: Exemplars, subset: Subset, weights: Weights) -> Arr
 
 
 def _together(of_pack: Callable[..., Any]) -> Callable[..., Any]:
-    """Let each network, under vmap, call a function of the whole pack as if it were its own."""
+    """Let each slot, under vmap, call a function of the whole pack as if it were its own."""
 
-    def of_network(*weights: Weights) -> Any:
-        results = of_pack(*lax.all_gather(weights, NETWORKS))
-        return jax.tree.map(lambda result: result[lax.axis_index(NETWORKS)], results)
+    def of_slot(*weights: Weights) -> Any:
+        results = of_pack(*lax.all_gather(weights, SLOTS))
+        return jax.tree.map(lambda result: result[lax.axis_index(SLOTS)], results)
 
-    return of_network
+    return of_slot

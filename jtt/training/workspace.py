@@ -15,8 +15,8 @@ from jtt.corpus.conversation import SETS, Corpus
 from jtt.errors import JttError
 from jtt.features.contexts import Inputs
 from jtt.features.counts import find_histories
-from jtt.features.extraction import ACTIVITY, BUILT_IN, ENERGY, MEMORY, Extractor, Values
-from jtt.features.loudness import LOUDNESS, Prior
+from jtt.features.extraction import BUILT_IN, ENERGY, MEMORY, Extractor, Values
+from jtt.features.loudness import Prior
 from jtt.features.tables import Layout, feature_table
 from jtt.features.targets import Target
 from jtt.models.forecaster import Component, Predictor
@@ -25,7 +25,7 @@ from jtt.runtime import aligned_zeros, rounded_up
 from jtt.training.exemplars import Exemplars
 from jtt.training.grid import Spec
 from jtt.training.problems import Parts, Problem, Tallies
-from jtt.training.sampling import BALANCED_SHARE, Draws, Strata
+from jtt.training.sampling import Draws, Strata
 from jtt.training.settings import Training
 
 T = TypeVar("T")
@@ -149,11 +149,6 @@ class Workspace:
         if set(features.split("+")).isdisjoint(BUILT_IN):
             return Strata.uniform(self.parts(target).train.stop)
         return self.shared("strata", target, lambda: Strata.of(self.sets["train"], self.target(target)))
-
-    def variance(self, features: str, target: str) -> float:
-        """That of a minibatch's gradient, as a share of an evenly drawn one's."""
-        balanced = set(features.split("+")) <= {ACTIVITY, *LOUDNESS}
-        return self.strata(features, target).variance * (BALANCED_SHARE if balanced else 1)
 
     def draws(self, features: str, target: str, size: int) -> Draws:
         strata = self.strata(features, target)

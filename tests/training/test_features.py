@@ -135,6 +135,13 @@ def test_weighted_draws_stand_for_the_training_set(size, tolerance):
         assert np.mean(weights * values[exemplars]) == pytest.approx(values.mean(), abs=tolerance)
 
 
+def test_every_minibatch_holds_each_kind_in_its_share():
+    strata = Strata.of(conversations(), Target())
+    kinds = strata.kinds[strata.draw(51_200).exemplars].reshape(-1, 512)
+    counts = (kinds[..., None] == np.arange(len(strata.sizes))).sum(axis=1)
+    assert np.abs(counts - counts.mean(axis=0)).max() < 3
+
+
 def test_the_turn_target():
     activity = np.cumsum(np.random.default_rng(0).random((2, 900)) < 0.08, axis=1) % 2 > 0
 

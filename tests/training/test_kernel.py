@@ -52,6 +52,18 @@ def test_values_gradients_and_curvatures(setting):
     assert not grad[packed.pack.scales == 0].any()
 
 
+def test_a_slot_for_each_tile_gives_the_same_gradients(setting):
+    problem, found = setting[0], []
+    for by_tile in (False, True):
+        packed = pack_networks(MEMBERS, SHAPE, problem, "float32", BLOCK, by_tile)
+        values, grad = jax.jit(kernel.value_and_grad)(
+            packed.pack, problem.data, problem.train(1), packed.start
+        )
+        found.append([[values[own.stop - 1] for own in packed.slots], packed.networks(packed.start - grad)])
+    for one, other in zip(*map(jax.tree.leaves, found), strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-6)
+
+
 def test_a_diverged_network_leaves_the_others_alone(setting):
     problem = setting[0]
     packed = pack_networks(MEMBERS, SHAPE, problem, "float32", BLOCK)
