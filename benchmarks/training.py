@@ -27,10 +27,11 @@ BATCHES = {"JAX vmap": 1024, "JAX loop": 1024, "PyTorch": 2048, "scikit-learn": 
 TORCH_DEVICES = {"cpu": "cpu", "gpu": "cuda"}
 METHOD = (
     "Switchboard's timing with simulated energies. jtt's default settings, features and scoring included. "
-    "Peers get whitened matrices for free. On Adam they scale jtt's rates to their own batch size, draw evenly, "
-    f"and take the fewest of {EFFORTS} times its draws that bring them within {TOLERANCE_BITS} bits of it; on "
-    "L-BFGS they copy its ladder of subsets. They train one seed of two feature sets (L-BFGS: of one), "
-    "scaled up to all the networks and spread evenly over the cores, compiling once."
+    "Peers get whitened matrices for free. On Adam they use jtt's rule for the rate and their own batch "
+    f"size, draw evenly, and take the fewest of {EFFORTS} times its draws that bring them within "
+    f"{TOLERANCE_BITS} bits of it; on L-BFGS they copy its ladder of subsets. They train one seed of two "
+    "feature sets (L-BFGS: of one), scaled up to all the networks and spread evenly over the cores, "
+    "compiling once."
 )
 
 

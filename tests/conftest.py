@@ -47,7 +47,7 @@ def small_sweep(small_corpus, tmp_path_factory):
     """The folder and results of a sweep with every kind of model."""
     out = tmp_path_factory.mktemp("sweep") / "run"
     grid = [
-        *jtt.Grid(("mlp", "ngram"), ("q", "q+z-floor5+memory"), context=3, hidden=(1, 5)),
+        *jtt.Grid(("mlp", "ngram"), ("q", "q+z-floor5+memory+turn-rates"), context=3, hidden=(1, 5)),
         *jtt.Grid("esn", context=3, units=20, connectivity=0.2),
     ]
     return out, jtt.sweep(small_corpus, grid, out, mix=len(grid))

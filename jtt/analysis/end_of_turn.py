@@ -1,7 +1,8 @@
 """End of turn: how long an agent waits before it speaks, against how often it cuts the speaker off.
 
 From 100 ms into a silence the agent speaks as soon as the shift probability passes a threshold, or a timeout
-runs out. The model then hears only silence, so the other party's real reply gives nothing away.
+runs out. The model then hears only silence, so the other party's real reply gives nothing away, and the
+speaker's silence is the only new evidence: the agent's own is discounted.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from jtt.analysis.scores import Interval, ratio_interval
 from jtt.corpus.conversation import Conversation
 from jtt.corpus.framing import MICROSECONDS
 from jtt.models.model import Model
+from jtt.models.turns import held_back
 
 SHORTEST_US, LISTENING_US = 100_000, 3 * MICROSECONDS
 BUDGETS = (0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4)
@@ -67,10 +69,15 @@ def waits(model: Model, conversations: Sequence[Conversation], heard: Sequence[C
     frames = 1 + LISTENING_US // step_us
 
     def of(silences: Silences, probability: np.ndarray) -> Waits:
-        below = (np.maximum.accumulate(probability, axis=1)[..., None] <= THRESHOLDS).sum(axis=1)
         start = silences.start[:, None]
-        passed = np.maximum(((start + SHORTEST_US) // step_us + below) * step_us - start, SHORTEST_US)
-        return Waits(np.where(below < frames, passed, NEVER), silences.length, silences.shift)
+
+        def ready(steps: np.ndarray) -> np.ndarray:
+            """How far into each silence the agent has the forecast that is so many steps after its first."""
+            return np.maximum(((start + SHORTEST_US) // step_us + steps) * step_us - start, SHORTEST_US)
+
+        probability = held_back(probability, ready(np.arange(frames)) / MICROSECONDS)
+        below = (np.maximum.accumulate(probability, axis=1)[..., None] <= THRESHOLDS).sum(axis=1)
+        return Waits(np.where(below < frames, ready(below), NEVER), silences.length, silences.shift)
 
     return [*map(of, found, shift_probabilities(model, heard, found, SHORTEST_US, frames))]
 

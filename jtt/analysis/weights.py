@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jtt.errors import JttError
-from jtt.features.extraction import MEMORY, Extractor
+from jtt.features.extraction import SUMMARIES, Extractor
 from jtt.models.model import Component, Model
 from jtt.models.network import Network
 
@@ -21,7 +21,7 @@ class Block(NamedTuple):
 
     @property
     def framed(self) -> bool:
-        return self.feature != MEMORY
+        return SUMMARIES.keys().isdisjoint(self.feature.split("+"))
 
 
 def networks_in(model: Model) -> list[Component]:
@@ -48,7 +48,8 @@ def first_layer(component: Component) -> list[Block]:
         for side, party in parties
         for column, feature in enumerate(extractor.framed)
     ]
-    return blocks + [Block(MEMORY, party, summary[:, side]) for side, party in parties if summary.size]
+    name = "+".join(extractor.summaries)
+    return blocks + [Block(name, party, summary[:, side]) for side, party in parties if summary.size]
 
 
 def newest_share(model: Model, frames: int) -> float:

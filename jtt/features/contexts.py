@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jtt.features.extraction import ACTIVITY, MEMORY, Extractor
+from jtt.features.extraction import ACTIVITY, Extractor
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Inputs:
 
     @property
     def hears_partner(self) -> bool:
-        """Only `memory` depends on the conditioning, so other features have one extractor for both."""
-        return self.parties == 2 or MEMORY not in self.features.split("+")
+        """Only summaries depend on the conditioning, so other features have one extractor for both."""
+        return self.parties == 2 or not Extractor(self.features).summaries
 
     def extractor(self, statistics: str, step_seconds: float) -> Extractor:
         return Extractor(self.features, statistics, step_seconds, self.hears_partner)

@@ -6,7 +6,7 @@ nothing later than its own frame.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,12 +14,14 @@ from jax import Array, lax
 
 from jtt.corpus.conversation import Conversation
 from jtt.errors import JttError, check_choice
-from jtt.features import memory
+from jtt.features import memory, turn_rates
 from jtt.features.energy import SILENT_ENERGY
 from jtt.features.loudness import LOUDNESS, Prior, Statistics
 
-ACTIVITY, MEMORY, ENERGY = "q", "memory", "energy"
-BUILT_IN = (ACTIVITY, *LOUDNESS, MEMORY)
+ACTIVITY, ENERGY = "q", "energy"
+SUMMARIES: dict[str, Any] = {"memory": memory, "turn-rates": turn_rates}
+"""Summaries of past speech: modules with a `SIZE`, and `start`, `observe` and `values` of a state."""
+BUILT_IN = (ACTIVITY, *LOUDNESS, *SUMMARIES)
 
 Frame = Mapping[str, Array]
 """One frame's (2,) activity under `q`, and its energy and the user's features under their names."""
@@ -30,7 +32,7 @@ class State(NamedTuple):
 
     choices: Array | np.ndarray
     statistics: Statistics | None
-    memory: memory.Memory | None
+    summaries: tuple[Any, ...]
 
 
 class Values(NamedTuple):
@@ -45,7 +47,7 @@ class Extractor:
     """Computes `features`, which are names joined by `+`.
 
     Attributes:
-        hears_partner: If False, each party's `memory` takes the other to be silent throughout.
+        hears_partner: If False, each party's summaries take the other to be silent throughout.
     """
 
     features: str
@@ -59,11 +61,15 @@ class Extractor:
 
     @property
     def framed(self) -> list[str]:
-        return [name for name in self.names if name != MEMORY]
+        return [name for name in self.names if name not in SUMMARIES]
+
+    @property
+    def summaries(self) -> list[str]:
+        return [name for name in self.names if name in SUMMARIES]
 
     @property
     def summary_size(self) -> int:
-        return memory.SIZE if MEMORY in self.names else 0
+        return sum(SUMMARIES[name].SIZE for name in self.summaries)
 
     @property
     def uses_loudness(self) -> bool:
@@ -77,7 +83,7 @@ class Extractor:
     def sources(self) -> list[str]:
         """The arrays that a conversation must have in its `features`."""
         names = (ENERGY if name in LOUDNESS else name for name in self.names)
-        return [name for name in dict.fromkeys(names) if name not in (ACTIVITY, MEMORY)]
+        return [name for name in dict.fromkeys(names) if name not in (ACTIVITY, *SUMMARIES)]
 
     @property
     def generic(self) -> "Extractor":
@@ -110,7 +116,7 @@ class Extractor:
         if self.uses_loudness:
             whole = self.sees_whole_conversation
             statistics = prior.whole(conversation) if whole and conversation else prior.statistics()
-        return State(self.choices, statistics, memory.start() if self.summary_size else None)
+        return State(self.choices, statistics, tuple(SUMMARIES[name].start() for name in self.summaries))
 
     def silence(self, state: State) -> Values:
         """The values before frame 0: those of digital silence, and zero for the user's features."""
@@ -119,13 +125,14 @@ class Extractor:
 
     def step(self, state: State, frame: Frame) -> tuple[State, Values]:
         frame = {name: value.astype(jnp.float32) for name, value in frame.items()}
-        choices, statistics, past = state
+        choices, statistics, pasts = state
         if statistics is not None and not self.sees_whole_conversation:
             statistics = statistics.including(frame[ENERGY], frame[ACTIVITY])
-        if past is not None:
-            partner = frame[ACTIVITY][::-1] * self.hears_partner
-            past = memory.observe(past, frame[ACTIVITY], partner, self.step_seconds)
-        state = State(choices, statistics, past)
+        heard = frame[ACTIVITY], frame[ACTIVITY][::-1] * self.hears_partner, self.step_seconds
+        each = zip(self.summaries, pasts, strict=True)
+        state = State(
+            choices, statistics, tuple(SUMMARIES[name].observe(past, *heard) for name, past in each)
+        )
         return state, self._values(state, frame)
 
     def _values(self, state: State, frame: Frame) -> Values:
@@ -141,4 +148,5 @@ class Extractor:
 
         nothing = jnp.zeros((2, 0), jnp.float32)
         framed = jnp.concatenate([nothing, *(value(name)[:, None] for name in self.framed)], axis=1)
-        return Values(framed, nothing if state.memory is None else memory.values(state.memory))
+        each = zip(self.summaries, state.summaries, strict=True)
+        return Values(framed, jnp.hstack([nothing, *(SUMMARIES[name].values(past) for name, past in each)]))

@@ -5,6 +5,7 @@ readily a party has started or stopped speaking in each of a few situations. All
 of any length stays within what a model has seen. The constants were chosen on Switchboard's dev set.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -25,8 +26,8 @@ SHORT_SECONDS, LONG_SECONDS = 0.35, 1.05
 SITUATIONS = 9
 HABIT_SECONDS, HABIT_PRIOR = 120.0, 3.0
 
-_SECONDS = np.concatenate(list(AVERAGE_SECONDS.values()))
-SIZE = len(_SECONDS) + 1 + 2 * (len(RUN_SCALES) + EARLIER_RUNS) + len(CLOCK_SCALES) + SITUATIONS
+_AVERAGES = sum(map(len, AVERAGE_SECONDS.values()))
+SIZE = _AVERAGES + 1 + 2 * (len(RUN_SCALES) + EARLIER_RUNS) + len(CLOCK_SCALES) + SITUATIONS
 
 
 class Memory(NamedTuple):
@@ -54,7 +55,7 @@ class Memory(NamedTuple):
 
 
 def start() -> Memory:
-    sizes = 1, 1, 1, 1, EARLIER_RUNS, EARLIER_RUNS, len(CLOCK_SCALES), len(_SECONDS), SITUATIONS, SITUATIONS
+    sizes = 1, 1, 1, 1, EARLIER_RUNS, EARLIER_RUNS, len(CLOCK_SCALES), _AVERAGES, SITUATIONS, SITUATIONS
     return Memory._make(np.zeros((2, size), np.float32) for size in sizes)
 
 
@@ -69,8 +70,6 @@ def observe(past: Memory, active: Array, partner: Array, step_seconds: float) ->
         return jnp.where(ended > 0, jnp.hstack([past.run, lengths[:, :-1]]), lengths)
 
     events = active, onset / step_seconds, active * partner, (1 - active) * (1 - partner)
-    spread = [jnp.repeat(e, len(s), axis=1) for e, s in zip(events, AVERAGE_SECONDS.values(), strict=True)]
-    share = -np.expm1(-step_seconds / _SECONDS).astype(np.float32)
     going = jnp.hstack([jnp.ones_like(run), holding == past.holding, 1 - active * (run > LONG_SECONDS)])
     situation, kept = _situation(past), np.float32(np.exp(-step_seconds / HABIT_SECONDS))
     return Memory(
@@ -81,7 +80,7 @@ def observe(past: Memory, active: Array, partner: Array, step_seconds: float) ->
         pushed(past.speeches, offset),
         pushed(past.pauses, onset),
         going * (past.clocks + step_seconds),
-        past.averages + share * (jnp.hstack(spread) - past.averages),
+        averaged(past.averages, events, AVERAGE_SECONDS, step_seconds),
         kept * past.exposure + situation * step_seconds,
         kept * past.changes + situation * (onset + offset),
     )
@@ -95,6 +94,17 @@ def values(memory: Memory) -> Array:
     habits = _bounded(memory.changes + HABIT_PRIOR, memory.exposure + HABIT_PRIOR)
     runs = run * memory.active, run * (1 - memory.active)
     return jnp.hstack([memory.averages, memory.holding, *runs, earlier, clocks, habits])
+
+
+def averaged(
+    averages: Array, events: Sequence[Array], seconds: Mapping[str, Sequence[float]], step_seconds: float
+) -> Array:
+    """Running averages after one more frame of (2, 1) events, each kept over its own time scales."""
+    spread = [
+        jnp.repeat(event, len(own), axis=1) for event, own in zip(events, seconds.values(), strict=True)
+    ]
+    share = -np.expm1(-step_seconds / np.concatenate(list(seconds.values()))).astype(np.float32)
+    return averages + share * (jnp.hstack(spread) - averages)
 
 
 def _bounded(value: Array, scale: ArrayLike) -> Array:

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from jtt.corpus.conversation import Conversation
-from jtt.features.extraction import MEMORY, Extractor, Frame, State, Values
+from jtt.features.extraction import SUMMARIES, Extractor, Frame, State, Values
 from jtt.features.lanes import fill_lanes, scan_lanes
 from jtt.features.loudness import LOUDNESS, Prior
 from jtt.features.targets import Target
@@ -73,7 +73,7 @@ def feature_table(
         for index, name in enumerate(extractor.framed):
             if index not in columns:
                 framed[:, layout.context :, index] = given[name].T
-    if computed := [name for name in extractor.names if name in (*LOUDNESS, MEMORY)]:
+    if computed := [name for name in extractor.names if name in (*LOUDNESS, *SUMMARIES)]:
         _compute(conversations, replace(extractor, features="+".join(computed)), prior, sides, columns)
     return Values(*table)  # type: ignore[arg-type]
 

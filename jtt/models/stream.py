@@ -7,13 +7,14 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jtt.corpus.conversation import as_numbers
 from jtt.corpus.framing import MICROSECONDS
 from jtt.errors import JttError
 from jtt.features.extraction import ACTIVITY
 from jtt.features.listening import Heard, Listener, checked_frames
 from jtt.models.live import Stepper
 from jtt.models.model import Model, as_model
-from jtt.models.turns import lookahead, shift_probability
+from jtt.models.turns import held_back, lookahead, shift_probability
 
 MOST_CALLS = 1_000_000
 Features = Mapping[str, ArrayLike]
@@ -81,9 +82,14 @@ class Stream:
         self.frames += frames.shape[2]
         return found
 
-    def shift_probability(self, speaker: int) -> float:
-        """In a silence after party `speaker` (0 or 1), the chance that the other party speaks first."""
-        return float(_shift(self.model, self._stepper, speaker)[0])
+    def shift_probability(self, speaker: int, waited_seconds: float = 0) -> float:
+        """In a silence after party `speaker` (0 or 1), the chance that the other party speaks first.
+
+        Args:
+            waited_seconds: If you are that other party, how long the silence has lasted. Your own silence
+                then does not count as a sign that the speaker will go on.
+        """
+        return float(_shift(self.model, self._stepper, speaker, waited_seconds)[0])
 
     def reset(self) -> None:
         """Start a new call."""
@@ -152,9 +158,9 @@ class Streams:
         self._stepper.step(frame)
         return self.probabilities
 
-    def shift_probability(self, speakers: ArrayLike) -> np.ndarray:
-        """`Stream.shift_probability` of every call, given one party for all or one for each."""
-        return _shift(self.model, self._stepper, speakers)
+    def shift_probability(self, speakers: ArrayLike, waited_seconds: ArrayLike = 0) -> np.ndarray:
+        """`Stream.shift_probability` of every call. Each argument is one value for all, or one for each."""
+        return _shift(self.model, self._stepper, speakers, waited_seconds)
 
     def reset(self, calls: ArrayLike) -> None:
         """Start new calls in these places, given as indices or as (calls,) flags."""
@@ -175,10 +181,13 @@ class Streams:
         return array
 
 
-def _shift(model: Model, stepper: Stepper, speakers: ArrayLike) -> np.ndarray:
-    if np.shape(speakers) not in ((), stepper.probabilities.shape[1:]) or not np.isin(speakers, (0, 1)).all():
+def _shift(model: Model, stepper: Stepper, speakers: ArrayLike, waited: ArrayLike) -> np.ndarray:
+    shapes, seconds = ((), stepper.probabilities.shape[1:]), as_numbers("waited_seconds", waited)
+    if seconds.shape not in shapes or not (seconds >= 0).all():
+        raise JttError("A call's waited_seconds must be one number, from 0 up.")
+    if np.shape(speakers) not in shapes or not np.isin(speakers, (0, 1)).all():
         raise JttError("A call's speaker must be 0 for party a, or 1 for party b.")
-    return shift_probability(stepper.in_silence(lookahead(model)), speakers)
+    return held_back(shift_probability(stepper.in_silence(lookahead(model)), speakers), seconds)
 
 
 def _given(activity: ArrayLike | None, features: Features | None) -> dict[str, ArrayLike]:

@@ -7,6 +7,8 @@ from jtt.features.targets import Target
 from jtt.models.model import Model
 
 LOOKAHEAD_SECONDS = 2.0
+# How long people take to reply, as the mean of an exponential. Chosen on Switchboard's dev set.
+REPLY_SECONDS = 0.5
 
 
 def lookahead(model: Model) -> int:
@@ -32,3 +34,12 @@ def shift_probability(forecasts: np.ndarray, speaker: ArrayLike) -> np.ndarray:
     for frame in reversed(range(share.shape[-1] - 1)):
         shift = share[..., frame] + silence[..., frame] * (shift - share[..., frame])
     return shift
+
+
+def held_back(shift: np.ndarray, seconds: ArrayLike) -> np.ndarray:
+    """The shift probability when the other party is an agent that has kept silent for `seconds` by choice.
+
+    A model takes a late reply as a sign that none is coming, since between people it is. An agent's silence
+    is no such sign, so the odds are divided by the share of replies that take that long.
+    """
+    return shift / (shift + (1 - shift) * np.exp(-np.asarray(seconds, float) / REPLY_SECONDS))

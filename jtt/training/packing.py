@@ -1,7 +1,7 @@
 """Networks into a pack, and back out of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -102,7 +102,7 @@ def pack_networks(
     slots, row, tile = [], 0, 0
     for index, member in enumerate(members):
         rows = slice(row, row + member.hidden)
-        parts = np.s_[rows, : 1 + member.inputs], np.s_[rows, OUTPUT], np.s_[row, BIAS]
+        parts: Any = np.s_[rows, : 1 + member.inputs], np.s_[rows, OUTPUT], np.s_[row, BIAS]
         for part, value, scale in zip(parts, _first_weights(member, rate), _scales(member), strict=True):
             start[part], scales[part] = value, scale
         own = np.arange(-(-member.hidden // shape.tile))

@@ -126,7 +126,7 @@ def _plan(specs: Sequence[Spec], workspace: Workspace, workers: Workers) -> list
 
 
 def _batches(groups: list[Any]) -> list[list[Any]]:
-    """`memory` has one table under `ui` and another under `ci`, and they are too large to hold both."""
+    """Summaries have one table under `ui` and another under `ci`, and they are too large to hold both."""
     later = [group for group in groups if not group.widest.hears_partner]
     return [[group for group in groups if group.widest.hears_partner], later]
 

@@ -15,7 +15,7 @@ from jtt.corpus.conversation import SETS, Corpus
 from jtt.errors import JttError
 from jtt.features.contexts import Inputs
 from jtt.features.counts import find_histories
-from jtt.features.extraction import BUILT_IN, ENERGY, MEMORY, Extractor, Values
+from jtt.features.extraction import BUILT_IN, ENERGY, Extractor, Values
 from jtt.features.loudness import Prior
 from jtt.features.tables import Layout, feature_table
 from jtt.features.targets import Target
@@ -136,7 +136,7 @@ class Workspace:
         parsed = self.target(target)
         # Summaries are large and depend on activity alone, so feature sets share them.
         framed = self._table("framed", self.extractor("+".join(extractor.framed))).framed
-        summarised = MEMORY if extractor.summary_size else ""
+        summarised = "+".join(extractor.summaries)
         summary = self._table("summary", replace(extractor, features=summarised)).summary
         rows = self.shared("rows", (target, inputs.parties), lambda: self.layout.rows(parsed, inputs.parties))
         labels = self.shared("labels", target, lambda: self._labels(parsed))

@@ -9,7 +9,7 @@ def mixture(small_sweep):
     """A network on loudness and memory, an N-gram and a reservoir, in equal parts."""
     results = small_sweep[1]
     parts = (
-        results.best(model="mlp", features="q+z-floor5+memory"),
+        results.best(model="mlp", features="q+z-floor5+memory+turn-rates"),
         results.best(model="ngram"),
         results.best(model="esn"),
     )

@@ -5,7 +5,7 @@ import jtt
 from jtt.analysis import end_of_turn, shift_hold
 from jtt.analysis.events import find_silences, shift_probabilities
 from jtt.analysis.mixtures import fit_weights
-from jtt.models.turns import shift_probability
+from jtt.models.turns import REPLY_SECONDS, held_back, shift_probability
 
 
 def spoken(a, b):
@@ -57,6 +57,29 @@ def test_the_shift_probability_is_that_of_speaking_first():
     forecasts = np.array([[0.5, 0.0, 0.1], [0.0, 0.5, 0.3]])
     assert shift_probability(forecasts, 0) == pytest.approx(0.5 * 0.5 + 0.25 * 0.75)
     assert shift_probability(forecasts, 1) == pytest.approx(1 - shift_probability(forecasts, 0))
+
+
+def test_an_agent_discounts_its_own_silence():
+    rng = np.random.default_rng(0)
+    shift, length = rng.random(200_000) < 0.2, rng.exponential([[REPLY_SECONDS], [0.8]], (2, 200_000))
+    replying, resuming = shift & (length[0] > 1), ~shift & (length[1] > 1)
+    between_people = replying.sum() / (replying | resuming).sum()
+    assert held_back(between_people, 1) == pytest.approx(shift.sum() / (shift | resuming).sum(), abs=0.01)
+
+
+def test_the_evaluated_agent_is_one_that_a_stream_can_run():
+    model, turn = jtt.load_model("switchboard"), "#" * 20
+    call = spoken(turn + "." * 30, "." * 30 + turn)
+    (found,) = end_of_turn.waits(model, [call], [call])
+    stream, rising = jtt.Stream(model), []
+    stream.push(activity=call.activity[:, :20])
+    for frame in range(1, 32):
+        stream.push(activity=(0, 0))
+        rising.append(stream.shift_probability(0, waited_seconds=frame / 10))
+    for threshold, passed in zip(end_of_turn.THRESHOLDS[:45], found.passed[0], strict=False):
+        assert passed == 100_000 * (1 + np.argmax(rising > threshold))
+    with pytest.raises(jtt.JttError, match="waited_seconds"):
+        stream.shift_probability(0, waited_seconds=-1)
 
 
 def test_shift_hold_against_every_pair_and_threshold():

@@ -105,11 +105,39 @@ def test_memory_averages_and_times_the_past():
         assert found[t, 15 if speech[t - 1] else 17] == pytest.approx(run / (run + 0.7), abs=1e-3)
 
 
-def test_memory_under_ui_does_not_hear_the_partner():
+def test_turn_rates_against_a_worked_call():
+    a = "############.....###.......................##.."
+    b = "....##...................#############........."
+    activity = np.array([[mark == "#" for mark in row] for row in (a, b)])
+    each = [jtt.Conversation("c", activity, split="train"), conversations()[-1]]
+    found = inputs_of(each, Inputs("turn-rates", "ci", 1))[len(a) - 1]
+
+    def average(seconds, frames, height=1):
+        decay = np.exp(-0.1 / seconds)
+        return height * (1 - decay) * sum(decay ** (len(a) - 2 - t) for t in frames)
+
+    def expected(floor, pauses, resumes, replies):
+        taken = [average(seconds, floor[:1], 10) for seconds in (20, 100)]
+        return [
+            average(60, floor),
+            *taken,
+            average(100, pauses),
+            *(average(100, t, 10) for t in (resumes, replies)),
+        ]
+
+    own, other = (
+        expected(range(10, 35), [15, 16, 23, 24], [17], [43]),
+        expected(range(35, 46), [41, 42], [], [25]),
+    )
+    np.testing.assert_allclose(found, own + other, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("name", "size"), [("memory", 35), ("turn-rates", 6)])
+def test_a_summary_under_ui_does_not_hear_the_partner(name, size):
     each = conversations()
     other = [replace(each[0], activity=each[0].activity ^ [[False], [True]], segments=None), *each[1:]]
     for conditioning, same in [("ui", True), ("ci", False)]:
-        one, two = (inputs_of(c, Inputs("memory", conditioning, 1))[:70, :35] for c in (each, other))
+        one, two = (inputs_of(c, Inputs(name, conditioning, 1))[:70, :size] for c in (each, other))
         assert np.array_equal(one, two) == same
 
 
