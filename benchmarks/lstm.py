@@ -1,6 +1,7 @@
 """Long memory against a PyTorch LSTM on Switchboard: cross entropy, time, and turn events."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -19,26 +20,30 @@ from jtt.runtime import cores
 
 BAR_BITS, AIM_BITS = 0.2718, 0.2700
 STEPS, CHECKS = 14_000, 40
+# Each side's settings were chosen on dev. The LSTMs learn both targets, and weigh `turn` by these.
+NEXT_GRID = jtt.Grid(features="q+memory+turn-rates", context=8, hidden=64)
+TURN_GRID = replace(NEXT_GRID, target=TURN, weight_decay=(0, 3e-5, 1e-4))
+TURN_WEIGHTS = {NEXT: 0.2, TURN: 1.0}
 METHOD = (
-    "jtt: one network on q+memory, context 8, 64 hidden units, default settings, with features, compilation "
-    f"and scoring. The LSTM has {recurrent.UNITS} units and learns both targets at once in {STEPS:,} "
-    "annealed Adam steps; its time is training alone. Thresholds and timeouts are chosen on dev."
+    "jtt: one network on q+memory+turn-rates, context 8, 64 hidden units, default settings, with features, "
+    "compilation and scoring; for turn events, a mixture of three weight decays. Each LSTM has "
+    f"{recurrent.UNITS} units and takes {STEPS:,} annealed AdamW steps; its time is training alone. "
+    "Thresholds and timeouts are chosen on dev."
 )
 
 
 def run() -> list[Result]:
     corpus, sweep = switchboard(), jtt.sweep
-    dev, test = (corpus.subset(name).conversations for name in ("dev", "test"))
-    results, seconds = timed(lambda: sweep(corpus, _grid(NEXT)))
-    ours, turns = results.best(), jtt.evaluate(sweep(corpus, _grid(TURN)).best().model, corpus)
+    train, dev, test = (corpus.subset(name).conversations for name in ("train", "dev", "test"))
+    results, seconds = timed(lambda: sweep(corpus, NEXT_GRID))
+    ours, turns = results.best(), jtt.evaluate(sweep(corpus, TURN_GRID, mix=3).best().model, corpus)
 
     torch.set_num_threads(cores())
     torch.set_flush_denormal(True)
-    lstm = recurrent.Lstm([Target(), Target.parse(TURN, corpus.framing)])
+    turn = Target.parse(TURN, corpus.framing)
+    lstm = recurrent.Lstm({Target(): 1.0, turn: TURN_WEIGHTS[NEXT]})
     curve: dict[float, float] = {}
-    for check, trained in enumerate(
-        recurrent.train(lstm, corpus.subset("train").conversations, STEPS, CHECKS)
-    ):
+    for check, trained in enumerate(recurrent.train(lstm, train, STEPS, CHECKS)):
         # A check takes seconds, so they begin only once it is near the bar.
         if check % 8 == 7 or min(curve.values(), default=1) < BAR_BITS + 0.0008:
             curve[trained] = _bits(lstm, dev)
@@ -46,7 +51,9 @@ def run() -> list[Result]:
         min((time for time in curve if curve[time] <= BAR_BITS), default=max(curve)),
         min(curve.values()),
     )
-    theirs = shift_hold.score_shift_hold([(_decisions(lstm, dev, corpus), _decisions(lstm, test, corpus))])
+    judge = recurrent.Lstm({Target(): 1.0, turn: TURN_WEIGHTS[TURN]})
+    list(recurrent.train(judge, train, STEPS, 1))
+    theirs = shift_hold.score_shift_hold([(_decisions(judge, dev, corpus), _decisions(judge, test, corpus))])
 
     times = {"jtt seconds": seconds, "LSTM seconds": reached, "LSTM reached the bar": best <= BAR_BITS}
     scores = {"LSTM dev": best, "jtt test": ours.test.mean, "LSTM test": _bits(lstm, test)}
@@ -61,10 +68,6 @@ def run() -> list[Result]:
         *_waiting(f"target {TURN}", turns),
         *_waiting("the shipped model", jtt.evaluate("switchboard", corpus)),
     ]
-
-
-def _grid(target: str) -> jtt.Grid:
-    return jtt.Grid(features="q+memory", context=8, hidden=64, target=target)
 
 
 def _bits(lstm: recurrent.Lstm, conversations: Sequence[jtt.Conversation]) -> float:

@@ -21,6 +21,8 @@ COMPILER_OPTIONS = {
     "xla_cpu_prefer_vector_width": 512,
     # Every core has work of its own, and handing parts of a step to other threads costs more than it saves.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    # The default order of operations lets XLA hand a part of even the smallest step to another thread.
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
 }
 
 

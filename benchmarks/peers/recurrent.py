@@ -1,7 +1,7 @@
 """A PyTorch LSTM on both parties' speech activity, with an output for each party and target."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -12,15 +12,15 @@ from jtt import Conversation
 from jtt.features.targets import Target
 
 # Chosen on Switchboard's dev set.
-UNITS, LANES, CHUNK_FRAMES, LEARNING_RATE = 64, 32, 150, 0.015
-LATER_TARGETS_WEIGHT = 0.2
+UNITS, LANES, CHUNK_FRAMES, LEARNING_RATE, DECAY = 64, 32, 150, 0.015, 0.02
 
 
 class Lstm(nn.Module):
-    def __init__(self, targets: Sequence[Target]) -> None:
+    def __init__(self, targets: Mapping[Target, float]) -> None:
+        """`targets` gives each one's weight in the loss."""
         super().__init__()
         torch.manual_seed(0)
-        self.targets = targets
+        self.targets, self.emphasis = list(targets), torch.tensor([*targets.values()])[:, None]
         self.cell, self.readout = nn.LSTM(4, UNITS), nn.Linear(UNITS, 2 * len(targets))
         with torch.no_grad():
             # Gates that start with memories from one frame to half a minute long.
@@ -50,8 +50,7 @@ class Lstm(nn.Module):
 def train(lstm: Lstm, conversations: Sequence[Conversation], steps: int, pauses: int) -> Iterator[float]:
     """Adam with truncated backpropagation and a carried state. Yields the seconds trained at each pause."""
     start, seconds = time.perf_counter(), 0.0
-    adam = torch.optim.Adam(lstm.parameters(), betas=(0.9, 0.99), fused=True)
-    weights = torch.tensor([1] + [LATER_TARGETS_WEIGHT] * (len(lstm.targets) - 1))[:, None]
+    adam = torch.optim.AdamW(lstm.parameters(), betas=(0.9, 0.99), weight_decay=DECAY, fused=True)
     rng = np.random.default_rng(0)
     lanes = [_chunks(conversations, lstm.targets, rng) for _ in range(LANES)]
     state = (torch.zeros(1, LANES, UNITS),) * 2
@@ -61,7 +60,7 @@ def train(lstm: Lstm, conversations: Sequence[Conversation], steps: int, pauses:
         )
         log_odds, state = lstm(before, tuple(part.detach() * going[..., None] for part in state))
         adam.zero_grad()
-        binary_cross_entropy_with_logits(log_odds, labels, weights).backward()
+        binary_cross_entropy_with_logits(log_odds, labels, lstm.emphasis).backward()
         nn.utils.clip_grad_norm_(lstm.parameters(), 0.1)
         adam.param_groups[0]["lr"] = LEARNING_RATE * min(50 * (step + 1) / steps, 1 - step / steps)
         adam.step()

@@ -1,6 +1,7 @@
 """Every conversion between time and frames. Times are integer microseconds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Framing:
             if not 1 <= getattr(self, name) <= 10_000:
                 raise JttError(f"{name} must be between 1 and 10,000, not {getattr(self, name)}.")
 
-    @property
+    @cached_property
     def step_us(self) -> int:
         return round(self.frame_ms * 1000)
 
@@ -39,7 +40,7 @@ class Framing:
     def window_us(self) -> int:
         return round(self.window_ms * 1000)
 
-    @property
+    @cached_property
     def step_seconds(self) -> float:
         return self.step_us / MICROSECONDS
 

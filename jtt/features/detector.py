@@ -7,7 +7,7 @@ is corrected for unequal gains once each channel has been the louder one. All le
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,8 @@ FLOOR_SECONDS = 10
 PEAK_DECAY_PER_SECOND = 0.1
 QUIETEST_SPEECH = -62
 BELOW_OWN_PEAK, BELOW_OTHER_PEAK = 24, 45
-ABOVE_FLOOR_TO_START, ABOVE_FLOOR_TO_GO_ON = 6, 2
-LEAD_TO_START, LEAD_TO_GO_ON = -6, -12
-SLACK_TO_GO_ON = 8
+# Each has a value for starting to speak, and a looser one for going on.
+ABOVE_FLOOR, SLACK, LEAD = np.array([(6, 2), (0, 8), (-6, -12)], float)[..., None, None]
 LARGEST_LEAD, TELLING_SWING = 60, 15
 
 
@@ -88,40 +87,46 @@ def decide(state: DetectorState, energy: np.ndarray, framing: Framing) -> tuple[
     if not (frames := energy.shape[1]):
         return state, np.zeros((2, 0), bool)
     level = 10 * energy.astype(float)
-    decay = PEAK_DECAY_PER_SECOND * framing.step_seconds * np.arange(1, frames + 1)
+    decay = PEAK_DECAY_PER_SECOND * framing.step_seconds * (np.arange(1, frames + 1) if frames > 1 else 1)
     recent, memory = np.concatenate([state.recent, level], axis=1), state.recent.shape[1]
     floor = _sliding_minimum(recent[:, 1:], memory)
     peak = _decaying_maximum(state.peak, level, decay)
     near_peak = np.maximum(np.maximum(peak - BELOW_OWN_PEAK, peak[::-1] - BELOW_OTHER_PEAK), QUIETEST_SPEECH)
-    loud = level > np.maximum(floor + ABOVE_FLOOR_TO_START, near_peak)
-    audible = level > np.maximum(floor + ABOVE_FLOOR_TO_GO_ON, near_peak - SLACK_TO_GO_ON)
+    loud = level > np.maximum(floor + ABOVE_FLOOR, near_peak - SLACK)
 
     # A difference in gain adds to one channel's best lead and takes as much from the other's.
     lead = level - level[::-1]
-    leads = np.where(loud, np.minimum(lead, LARGEST_LEAD), -LARGEST_LEAD)
+    leads = np.where(loud[0], np.minimum(lead, LARGEST_LEAD), -LARGEST_LEAD)
     best = _decaying_maximum(state.best_lead, leads, decay)
-    lead -= np.where(best + best[::-1] > TELLING_SWING, (best - best[::-1]) / 2, 0)
+    lead -= np.where(best + best[::-1] > TELLING_SWING, 0.5 * (best - best[::-1]), 0.0)
 
-    speaking = _latch(state.speaking, loud & (lead > LEAD_TO_START), audible & (lead > LEAD_TO_GO_ON))
+    passes = loud & (lead > LEAD)
+    speaking = _latch(state.speaking, passes[0], passes[1])
     return DetectorState(recent[:, frames:], peak[:, -1:], best[:, -1:], speaking[:, -1:]), speaking
 
 
 def _sliding_minimum(values: np.ndarray, width: int) -> np.ndarray:
     """The minimum of every run of `width` frames, from runs that double in length."""
     if values.shape[1] == width:
-        return values.min(axis=1, keepdims=True)
+        return np.minimum.reduce(values, axis=1, keepdims=True)
     covered = 1
     while shift := min(covered, width - covered):
         values, covered = np.minimum(values[:, shift:], values[:, :-shift]), covered + shift
     return values
 
 
-def _decaying_maximum(before: np.ndarray, values: np.ndarray, decay: np.ndarray) -> np.ndarray:
-    return np.maximum(before, np.maximum.accumulate(values + decay, axis=1)) - decay
+def _decaying_maximum(before: np.ndarray, values: np.ndarray, decay: Any) -> np.ndarray:
+    return np.maximum(before, _running_maximum(values + decay)) - decay
+
+
+def _running_maximum(values: np.ndarray) -> np.ndarray:
+    return np.maximum.accumulate(values, axis=1) if values.shape[1] > 1 else values
 
 
 def _latch(before: np.ndarray, start: np.ndarray, go_on: np.ndarray) -> np.ndarray:
     """True from each frame of `start` until `go_on` fails."""
+    if start.shape[1] == 1:
+        return start | (before & go_on)
     time = np.arange(1, start.shape[1] + 1)
-    last_start = np.maximum.accumulate(np.where(start, time, before - 1), axis=1)
-    return last_start >= np.maximum.accumulate(np.where(go_on, 0, time), axis=1)
+    last_start = _running_maximum(np.where(start, time, before - 1))
+    return last_start >= _running_maximum(np.where(go_on, 0, time))

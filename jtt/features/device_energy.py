@@ -34,7 +34,7 @@ def framed_energy(samples: ArrayLike, rate: int, framing: Framing | None = None)
 
     def energy(start: jax.Array) -> jax.Array:
         row = jax.lax.dynamic_slice_in_dim(padded, start, window).reshape(1, -1)
-        return log_energy(row.astype(jnp.float32) ** 2 @ weights, channels)[0]
+        return log_energy(row.astype(jnp.float32) ** 2 @ weights, channels, jnp.log10)[0]
 
     starts = meter.end_of(np.arange(meter.frames_in(len(audio))))
     with jax.default_matmul_precision("highest"):

@@ -12,6 +12,7 @@ is as fast as the same product under `jit`, and needs neither JAX's import nor a
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -126,11 +127,14 @@ def hann_weights(window: int, rows: int, channels: int, dtype: np.dtype) -> np.n
 
 def _weighted_squares(rows: np.ndarray, weights: np.ndarray, stack: int) -> np.ndarray:
     """`rows**2 @ weights`, as one call that multiplies at most `stack` rows at a time."""
-    squares = np.square(rows, dtype=np.float32).reshape(-1, math.gcd(len(rows), stack), len(weights))
-    return (squares @ weights).reshape(len(rows), -1)
+    squares = rows.astype(np.float32)
+    squares *= squares
+    if len(rows) <= stack:
+        return squares.dot(weights)
+    return (squares.reshape(-1, math.gcd(len(rows), stack), len(weights)) @ weights).reshape(len(rows), -1)
 
 
-def log_energy(sums: Any, channels: int) -> Any:
+def log_energy(sums: Any, channels: int, log10: Callable[[Any], Any] = np.log10) -> Any:
     """(windows, channels) energies from `samples**2 @ hann_weights`, in NumPy or JAX.
 
     Window t takes its first part from row t, its second from row t + 1, and so on.
@@ -139,7 +143,7 @@ def log_energy(sums: Any, channels: int) -> Any:
     windows, power = len(sums) - rows + 1, 10**SILENT_ENERGY
     for row in range(rows):
         power = power + sums[row : row + windows, row * channels : (row + 1) * channels]
-    return sums.__array_namespace__().log10(power)
+    return log10(power)
 
 
 def _as_float(samples: np.ndarray) -> np.ndarray:

@@ -64,6 +64,14 @@ class Listener:
             samples = _checked_audio(audio)
             for name, meter in self._meters.items():
                 meters[name], arrived[name] = meter.step(meters[name], samples)
+        heard = Heard(meters, state.waiting)
+        shapes = {values.shape for values in arrived.values()}
+        if len(arrived) == len(self.sources) and len(shapes) == 1 and not any(w.size for w in state.waiting):
+            return heard, np.array([arrived[name] for name in self.sources], np.float32)
+        return self._lined_up(heard, arrived)
+
+    def _lined_up(self, state: Heard, arrived: Mapping[str, np.ndarray]) -> tuple[Heard, np.ndarray]:
+        """Give the frames that every source has reached, and keep the rest waiting."""
         queues = [
             np.concatenate([waiting, arrived[name]], axis=1) if name in arrived else waiting
             for name, waiting in zip(self.sources, state.waiting, strict=True)
@@ -73,7 +81,7 @@ class Listener:
             missing = self._origin(self.sources[lengths.index(ready)])
             raise JttError(f"This model needs {missing}, which would be over {MOST_LAG_SECONDS} s behind.")
         frames = np.array([queue[:, :ready] for queue in queues], np.float32)
-        return Heard(meters, tuple(queue[:, ready:].copy() for queue in queues)), frames
+        return Heard(state.meters, tuple(queue[:, ready:].copy() for queue in queues)), frames
 
     def check_complete(self, audio: bool, given: Mapping[str, Any]) -> None:
         """Raise unless these make up every source."""

@@ -76,10 +76,12 @@ class Stream:
             (2, frames): after each frame that the chunk completes, the forecast for the next.
         """
         self._heard, frames = self._listener.step(self._heard, audio, _given(activity, features))
+        self.frames += frames.shape[2]
+        if frames.shape[2] == 1:
+            return self._stepper.step(frames).copy()
         found = np.empty(frames.shape[1:], np.float32)
         for index in range(frames.shape[2]):
             found[:, index : index + 1] = self._stepper.step(frames[:, :, index : index + 1])
-        self.frames += frames.shape[2]
         return found
 
     def shift_probability(self, speaker: int, waited_seconds: float = 0) -> float:
