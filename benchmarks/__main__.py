@@ -16,7 +16,7 @@ from benchmarks.isolation import run_alone
 from benchmarks.result import Result, Skipped
 from jtt.machine import describe_machine
 
-BENCHMARKS = ("training", "counted", "reservoirs", "reading", "scaling", "live", "lstm", "gpu")
+BENCHMARKS = ("training", "counted", "reservoirs", "reading", "scaling", "live", "lstm", "turns", "gpu")
 ON_REQUEST = ("commands",)
 ONLY = flags.DEFINE_list("only", list(BENCHMARKS), f"The benchmarks to run. There is also {ON_REQUEST[0]}.")
 JSON = flags.DEFINE_bool("json", False, "Print JSON in place of the tables.")

@@ -10,16 +10,18 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from jtt import Conversation
 from jtt.features.targets import Target
+from jtt.runtime import cores
 
 # Chosen on Switchboard's dev set.
 UNITS, LANES, CHUNK_FRAMES, LEARNING_RATE, DECAY = 64, 32, 150, 0.015, 0.02
 
 
 class Lstm(nn.Module):
-    def __init__(self, targets: Mapping[Target, float]) -> None:
+    def __init__(self, targets: Mapping[Target, float], seed: int = 0) -> None:
         """`targets` gives each one's weight in the loss."""
         super().__init__()
-        torch.manual_seed(0)
+        torch.manual_seed(seed)
+        self.seed = seed
         self.targets, self.emphasis = list(targets), torch.tensor([*targets.values()])[:, None]
         self.cell, self.readout = nn.LSTM(4, UNITS), nn.Linear(UNITS, 2 * len(targets))
         with torch.no_grad():
@@ -49,9 +51,11 @@ class Lstm(nn.Module):
 
 def train(lstm: Lstm, conversations: Sequence[Conversation], steps: int, pauses: int) -> Iterator[float]:
     """Adam with truncated backpropagation and a carried state. Yields the seconds trained at each pause."""
+    torch.set_num_threads(cores())
+    torch.set_flush_denormal(True)
     start, seconds = time.perf_counter(), 0.0
     adam = torch.optim.AdamW(lstm.parameters(), betas=(0.9, 0.99), weight_decay=DECAY, fused=True)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(lstm.seed)
     lanes = [_chunks(conversations, lstm.targets, rng) for _ in range(LANES)]
     state = (torch.zeros(1, LANES, UNITS),) * 2
     for step in range(steps):

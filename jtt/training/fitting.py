@@ -52,9 +52,8 @@ def fit_pack(
     with jax.enable_x64(dtype == "float64"), jax.default_device(supervisor.device):
         largest = max(stage.batch or problem.parts.train.stop for stage in schedule.stages)
         block = block_size(supervisor.device, shape.tiles * shape.tile, len(problem.data.order), largest)
-        packed = pack_networks(
-            members, shape, problem, dtype, block, OPTIMIZERS[schedule.optimizer].elementwise
-        )
+        by_tile = OPTIMIZERS[schedule.optimizer].elementwise
+        packed = pack_networks(members, shape, problem, dtype, block, by_tile)
         firsts = [own.start for own in packed.slots]
         pack = replace(packed.pack, precision=None) if supervisor.device.platform == "cpu" else packed.pack
         pack, data, weights = jax.device_put((pack, problem.data, packed.start))

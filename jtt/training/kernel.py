@@ -23,7 +23,6 @@ T = TypeVar("T")
 # Weights beyond this have diverged. They are kept out of the shared products, where 0 * inf would spread.
 MOST_WEIGHT = 1e9
 
-
 Weights = Array
 """(slots, units, 1 + inputs + 2), for whitened inputs that follow a constant one.
 
@@ -114,13 +113,11 @@ def value_and_grad(pack: Pack, data: Exemplars, subset: Subset, weights: Weights
         value, pull_back = jax.vjp(losses, layers)
         return _carefully(sums[0], value), tree.add(sums[1], *pull_back(jnp.ones_like(value)))
 
-    value, grad = _over_blocks(
-        pack, data, subset, add, tree.zeros_like((jnp.stack([layers.bias] * 2), layers))
-    )
+    zeros = tree.zeros_like((jnp.stack([layers.bias] * 2), layers))
+    (total, _), grad = _over_blocks(pack, data, subset, add, zeros)
     sound = (jnp.abs(weights * pack.scales) < MOST_WEIGHT).all(axis=(1, 2))
-    return jnp.where(sound, take(value[0], pack.holders) / subset.mass, jnp.nan), pack.spread(
-        *to_tiles(grad)
-    ) / subset.mass
+    value = jnp.where(sound, take(total, pack.holders), jnp.nan)
+    return value / subset.mass, pack.spread(*to_tiles(grad)) / subset.mass
 
 
 def curvature(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, direction: Weights) -> Array:
@@ -130,9 +127,8 @@ def curvature(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, dir
     def add(total: Array, losses: Losses) -> Array:
         return total + curvature_of(losses)(layers, along)
 
-    return (
-        take(_over_blocks(pack, data, subset, add, jnp.zeros_like(layers.bias)), pack.holders) / subset.mass
-    )
+    total = _over_blocks(pack, data, subset, add, jnp.zeros_like(layers.bias))
+    return take(total, pack.holders) / subset.mass
 
 
 def exemplar_losses(pack: Pack, data: Exemplars, subset: Subset, weights: Weights, blocks: int) -> Array:

@@ -3,7 +3,7 @@
 Most frames repeat the one before, and add little to a gradient but its cost. So exemplars are drawn in
 proportion to how much they surprise a tiny N-gram, and weighted back. The gradient keeps its mean, and needs
 about a quarter of the exemplars for the same variance. Every minibatch also holds each kind of exemplar in
-just its share, which saves more where the last few frames are most of what a model sees.
+its due share, which saves more where the last few frames are most of what a model sees.
 """
 
 import math
