@@ -48,7 +48,7 @@ def find_histories(conversations: Sequence[Conversation], inputs: Inputs, target
         added = len(ages) * inputs.parties
         seen = np.zeros(len(bits) << added, bool)
         for conversation, piece in zip(conversations, pieces, strict=True):
-            _append_frames(ids[piece].reshape(2, -1), conversation.activity, ages, inputs.parties)
+            append_frames(ids[piece].reshape(2, -1), conversation.activity, ages, inputs.parties)
             seen[ids[piece]] = True
         keys = np.flatnonzero(seen)
         if len(keys) * inputs.width > MOST_BITS:
@@ -71,9 +71,9 @@ def prefix_starts(prefixes: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.append(True, (prefixes[1:] != prefixes[:-1]).any(axis=1)))
 
 
-def _append_frames(keys: np.ndarray, activity: np.ndarray, ages: range, parties: int) -> None:
+def append_frames(keys: np.ndarray, activity: np.ndarray, ages: range, parties: int) -> None:
     """Shift the frames that lie `ages` back into the low bits of (2, exemplars) keys."""
-    symbols = np.zeros((2, ages[-1] + activity.shape[1]), np.int32)
+    symbols = np.zeros((2, ages[-1] + activity.shape[1]), keys.dtype)
     symbols[:, ages[-1] :] = activity if parties == 1 else 2 * activity.view(np.uint8) + activity[::-1]
     for age in ages:
         keys <<= parties

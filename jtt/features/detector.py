@@ -116,11 +116,10 @@ def _sliding_minimum(values: np.ndarray, width: int) -> np.ndarray:
 
 
 def _decaying_maximum(before: np.ndarray, values: np.ndarray, decay: Any) -> np.ndarray:
-    return np.maximum(before, _running_maximum(values + decay)) - decay
-
-
-def _running_maximum(values: np.ndarray) -> np.ndarray:
-    return np.maximum.accumulate(values, axis=1) if values.shape[1] > 1 else values
+    highest = values + decay
+    if values.shape[1] > 1:
+        highest = np.maximum.accumulate(highest, axis=1)
+    return np.maximum(before, highest) - decay
 
 
 def _latch(before: np.ndarray, start: np.ndarray, go_on: np.ndarray) -> np.ndarray:
@@ -128,5 +127,5 @@ def _latch(before: np.ndarray, start: np.ndarray, go_on: np.ndarray) -> np.ndarr
     if start.shape[1] == 1:
         return start | (before & go_on)
     time = np.arange(1, start.shape[1] + 1)
-    last_start = _running_maximum(np.where(start, time, before - 1))
-    return last_start >= _running_maximum(np.where(go_on, 0, time))
+    last_start = np.maximum.accumulate(np.where(start, time, before - 1), axis=1)
+    return last_start >= np.maximum.accumulate(np.where(go_on, 0, time), axis=1)

@@ -74,7 +74,8 @@ def feature_table(
             if index not in columns:
                 framed[:, layout.context :, index] = given[name].T
     if computed := [name for name in extractor.names if name in (*LOUDNESS, *SUMMARIES)]:
-        _compute(conversations, replace(extractor, features="+".join(computed)), prior, sides, columns)
+        rest = replace(extractor, features="+".join(computed))
+        _compute(conversations, rest, prior, sides, columns, layout.context)
     return Values(*table)  # type: ignore[arg-type]
 
 
@@ -84,6 +85,7 @@ def _compute(
     prior: Prior,
     sides: Sequence[tuple[np.ndarray, ...]],
     columns: list[int],
+    context: int,
 ) -> None:
     """Fill each conversation's summaries, and these columns of its framed features."""
     starts = [extractor.start(prior, conversation) for conversation in conversations]
@@ -95,7 +97,6 @@ def _compute(
         for view, place, values, silence in zip(
             sides[index], places, piece, silences[index % len(silences)], strict=True
         ):
-            context = view.shape[1] - conversations[index].frames
             if not at:
                 view[:, :context, place] = silence[:, None]
             view[:, context + at : context + at + len(values), place] = values.swapaxes(0, 1)

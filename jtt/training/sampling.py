@@ -14,12 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jtt.corpus.conversation import Conversation
+from jtt.features.counts import append_frames
 from jtt.features.targets import Target
 
 # Added to every surprise, for the sake of models that find other exemplars hard than the N-gram does.
 LEAST_SURPRISE = 0.03
-# What the N-gram sees, as a party (1 is the partner) and an age in frames. With the label it fills a byte.
-HISTORY = ((0, 1), (1, 1), (0, 2), (1, 2), (0, 3), (1, 3), (0, 4))
 GOLDEN_SECTION = (5**0.5 - 1) / 2
 
 
@@ -48,14 +47,12 @@ class Strata(NamedTuple):
 
     @staticmethod
     def of(conversations: Sequence[Conversation], target: Target) -> "Strata":
-        """By the label and the last few frames."""
-        pieces, sizes, oldest = [], np.zeros(2 << len(HISTORY), int), HISTORY[-1][1]
+        """By a byte: the label, both parties' last three frames, and the target party's one before."""
+        pieces, sizes = [], np.zeros(256, int)
         for conversation in conversations:
             kinds = target.labels(conversation.activity).astype(np.uint8)
-            past = np.zeros((2, oldest + kinds.shape[1]), np.uint8)
-            past[:, oldest:] = conversation.activity[:, : kinds.shape[1]]
-            for party, age in HISTORY:
-                kinds += kinds + past[:: -1 if party else 1, oldest - age : -age]
+            append_frames(kinds, conversation.activity, range(1, 4), parties=2)
+            append_frames(kinds, conversation.activity, range(4, 5), parties=1)
             pieces.append(kinds.ravel())
             sizes += np.bincount(pieces[-1], minlength=len(sizes))
         tally = sizes.reshape(2, -1) + 1
